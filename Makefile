@@ -1,0 +1,36 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: run test sweep bench lock
+
+run: .venv/installed
+	.venv/bin/dvc repro
+
+test: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/pytest -n 2 --dist worksteal
+
+# `--run-all` exits 0 when an experiment fails, so `rank` is what fails then.
+sweep: .venv/installed
+	.venv/bin/dvc exp run --queue -S train.lambda=0,1,100
+	.venv/bin/dvc exp run --run-all
+	.venv/bin/logitlab rank
+
+bench: .venv/installed
+	test -d .venv-bench || .venv/bin/uv venv --python .venv/bin/python .venv-bench
+	.venv/bin/uv pip install -q --python .venv-bench -r benchmarks/requirements.txt
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv/bin/python -m benchmarks $(ONLY)
+
+lock: .venv/installed
+	echo '-e .[dask,dev]' | .venv/bin/uv pip compile - --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make lock' -q -o requirements.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Use Python 3.11 to 3.13: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install -q $$(grep '^uv==' requirements.txt)
+	.venv/bin/uv pip install -q --python .venv --compile-bytecode -r requirements.txt
+	touch $@
