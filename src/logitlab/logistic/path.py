@@ -1,0 +1,74 @@
+"""Fits at one λ, and along a path of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from logitlab.arrays import Floats
+from logitlab.logistic.newton import EXACT, SCORING, Solution
+from logitlab.logistic.objective import Objective
+from logitlab.logistic.separation import fit_unpenalised
+from logitlab.logistic.wide import RowSpace, is_wide, solver_for
+
+EXTRAPOLATED_FROM = 4
+
+
+def fit(objective: Objective, tolerance: float = EXACT, start: Floats | None = None) -> Solution:
+    """The minimum of each fit. Either all of them have λ = 0, or none."""
+    if not objective.lam.any():
+        return fit_unpenalised(objective, tolerance).solution
+    start = objective.null_model() if start is None else start
+    return solver_for(objective).solve(objective, start, tolerance)
+
+
+def path(objective: Objective, lambdas: Sequence[float]) -> Iterator[Solution]:
+    """The fits at each of the falling `lambdas`, each started from a guess made of the last few."""
+    if is_wide(objective) and not objective.l1_ratio:
+        space = RowSpace.of(objective)
+        rotated = path(space.objective, (penalised := [lam for lam in lambdas if lam > 0]))
+        yield from (replace(each, theta=space.leave(each.theta)) for each in rotated)
+        if len(penalised) < len(lambdas):
+            yield fit(objective.at(0.0), SCORING)
+        return
+    solver = solver_for(objective)
+    known: list[tuple[float, Floats]] = []
+    for lam in lambdas:
+        if lam == 0:
+            yield fit(objective.at(0.0), SCORING)
+            continue
+        at = float(np.log(lam))
+        start = _guess(known, at, objective.l1_ratio > 0) if known else objective.null_model()
+        solution = solver.solve(objective.at(lam), start, SCORING)
+        known = [*known[1 - EXTRAPOLATED_FROM :], (at, solution.theta)]
+        yield solution
+
+
+def _guess(known: list[tuple[float, Floats]], at: float, sparse: bool) -> Floats:
+    """A polynomial in log λ through the last fits, while they are close and evenly spaced."""
+    known = known[-2:] if sparse else known
+    places, last = [place for place, _ in known], known[-1][1]
+    gaps = -np.diff([*places, at])
+    if gaps.max() > min(1.2, 1.5 * gaps.min()):
+        return last
+    guess = np.zeros_like(last)
+    for place, theta in known:
+        guess += theta * prod((at - other) / (place - other) for other in places if other != place)
+    if sparse:
+        guess[..., 1:] *= guess[..., 1:] * last[..., 1:] > 0
+    return guess
+
+
+def lambda_grid(objective: Objective, length: int, ends: Sequence[float] | None = None) -> Floats:
+    """Falling λ, from next to no model to next to no penalty. No label has a part in it."""
+    variance = objective.design.variance
+    spread = variance[variance > 0] if variance.any() else np.ones(1)
+    rows = objective.design.totals.sum()
+    low, high = 1e-3 * min(float(np.median(spread)), 1.0), 10 * rows * spread.mean()
+    if objective.l1_ratio:
+        # No gradient at the null model can exceed half the term's standard deviation.
+        low, high = 10 * low, min(high, rows * np.sqrt(spread.max()) / 2 / objective.l1_ratio)
+    low, high = sorted(ends or (low, max(high, 100 * low)))
+    # Rounded, so that the values read well and are the same on every machine.
+    return np.unique([float(f"{lam:.4g}") for lam in np.geomspace(low, high, length)])[::-1]
