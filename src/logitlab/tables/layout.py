@@ -1,0 +1,86 @@
+"""Where the table starts among a file's first rows, and whether it has a header."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from logitlab.arrays import Bools
+from logitlab.errors import UserError
+from logitlab.tables import values
+
+HEAD_ROWS = 100
+ROW_NAMES = "(row names)"
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    start: int  # of the data, among the rows given
+    width: int
+    reading: list[str]
+
+
+def find_layout(
+    name: str, rows: list[list[str]], wanted: Collection[str], has_header: bool | None
+) -> Layout:
+    """`rows` are the first that are not empty. `wanted` are names that a header would hold."""
+    if not rows:
+        raise UserError(f"{name} is empty.")
+    width = Counter(len(row) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][0]
+    cells = values.text(pa.array([cell for row in rows for cell in (row + [""] * width)[:width]]))
+    shape = (len(rows), width)
+    keys = values.keys(cells).to_numpy(zero_copy_only=False).reshape(shape)
+    valued = _is_value(cells).reshape(shape)
+    word = ~valued & ~values.among(cells, values.NOT_A_NUMBER).reshape(shape)
+    body = slice(len(rows) // 2, None)
+    numeric = valued[body].sum(axis=0) > word[body].sum(axis=0)
+    filled = (keys != "").sum(axis=1)
+    sparse = filled <= (keys[body] != "").any(axis=0).sum() / 2
+
+    def is_new(row: int, column: int) -> bool:
+        return keys[row, column] not in keys[row + 1 :, column]
+
+    names = set(values.key_list(list(wanted))) if has_header is not False else set()
+    named = [
+        sum(keys[row, at] in names and is_new(row, at) for at in word[row].nonzero()[0])
+        for row in range(min(len(rows), 30))
+    ]
+    if any(named):
+        top, found = max(range(len(named)), key=lambda row: (named[row], filled[row])), True
+    else:
+        # A sparse row with numbers where the table has them is data with gaps, and no title.
+        data = valued[:, numeric].any(axis=1) & ~word[:, numeric].any(axis=1)
+        whole = np.array([len(row) == width for row in rows])
+        data = (data if numeric.any() else filled > 1) & whole
+        titles = ~data & (sparse | np.array([len(row) < width - 1 for row in rows]))
+        top = int(np.argmin(titles))
+        if width > 2 and list(keys[top, 1:]) in (
+            [str(i + first) for i in range(width - 1)] for first in (0, 1, 2)
+        ):
+            found = keys[top, 0] in ("", str(int(keys[top, 1]) - 1)) and width > 3
+        elif numeric.any():
+            found = bool(word[top, numeric].any())
+        else:
+            found = 2 * sum(is_new(top, at) for at in range(width)) > width
+    reading = [f"{top} title row{'s' * (top > 1)} skipped"] if top else []
+    if not (found if has_header is None else has_header):
+        return Layout(None, top, width, [*reading, "no header, so the columns are c1, c2, …"])
+    header = [values.tidy(cell) for cell in rows[top]]
+    if len(header) == width - 1 > 1 and (keys[top + 1 :, -1] != "").mean() > 0.5:
+        header = [ROW_NAMES, *header]  # as R writes it
+    while len(header) > width and not header[-1]:
+        header.pop()
+    width = max(width, len(header))
+    return Layout(header + [""] * (width - len(header)), top + 1, width, [*reading, "a header"])
+
+
+def _is_value(cells: pa.Array) -> Bools:
+    if (plain := values.plain_numbers(cells)) is not None:
+        return ~np.isnan(plain)
+    found = ~np.isnan(values.numbers(cells))
+    rest = cells.filter(~found)
+    found[~found] = ~np.isnan(values.numbers(rest, "comma")) | ~np.isnan(values.dates(rest))
+    return found

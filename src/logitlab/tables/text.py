@@ -1,0 +1,224 @@
+"""Delimited text: chardet finds the encoding, CleverCSV the separator, and Arrow the cells."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from clevercsv.detect import Detector
+
+from logitlab.errors import UserError
+from logitlab.settings import Data
+from logitlab.tables import values
+from logitlab.tables.grid import Grid
+from logitlab.tables.layout import HEAD_ROWS, find_layout
+
+CHUNK_BYTES = 2**23
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "|": "|", "space": " "}
+LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
+
+
+@dataclass(frozen=True)
+class TextChunk:
+    name: str
+    source: Path | bytes
+    span: tuple[int, int]
+    encoding: str
+    first_line: int
+    separator: str = ","
+    width: int = 0
+    skipped: int = 0  # lines, up to and including the header
+
+    def utf8(self) -> bytes:
+        with _opened(self.source) as file:
+            file.seek(self.span[0])
+            data = file.read(self.span[1] - self.span[0])
+        try:
+            data = data.decode(self.encoding).removeprefix("\ufeff").encode()
+        except UnicodeDecodeError as error:
+            line = self.first_line + data.count(b"\n", 0, error.start)
+            raise UserError(
+                f"{self.name}, line {line}: not {self.encoding} text. Set data.encoding."
+            ) from None
+        if self.skipped:
+            data = data[list(islice(LINE.finditer(data), self.skipped))[-1].end() :]
+        return data
+
+    def _regular(self, data: bytes) -> bytes:
+        """Without the padding that Arrow would take for cells, or that would hide a quote."""
+        mark = self.separator.encode()
+        if mark == b" ":
+            return re.sub(rb'("[^"]*")|(?<![^\r\n])[ \t]+|[ \t]+(?=[ \r\n]|$)', rb"\1", data)
+        if b'"' in data and (b' "' in data or b'" ' in data):
+            edge = rb"[\r\n" + re.escape(mark) + rb"]"
+            field = rb"(?:^|(?<=" + edge + rb')) *("(?:[^"]|"")*") *(?=' + edge + rb"|$)"
+            return re.sub(field, rb"\1", data)
+        return data
+
+    def records(self, data: bytes, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+        """The first and last line of each row that is not empty, and its cells. This is slow."""
+        lines = io.StringIO(self._regular(data).decode(), newline="")
+        reader = csv.reader(lines, delimiter=self.separator, strict=strict)
+        before, line = self.first_line + self.skipped - 1, 0
+        csv.field_size_limit(2**31 - 1)
+        try:
+            for row in reader:
+                if any(cell.strip() for cell in row):
+                    yield before + line + 1, before + reader.line_num, row
+                line = reader.line_num
+        except csv.Error:
+            raise UserError(
+                f"{self.name}, line {before + line + 1}: a quote opens in this row and is not "
+                'closed at the end of its cell. Close it, or write a quote within a cell as "".'
+            ) from None
+
+    def read(self) -> Iterator[list[pa.Array]]:
+        data = self.utf8()
+        if not data or data.isspace():
+            return
+        names = [str(index) for index in range(self.width)]
+        bare = ' \t"' + self.separator
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(self._regular(data) + b"\n"),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=len(data) + 2
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator,
+                    newlines_in_values=True,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(bare) else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            self._check(data)
+            raise UserError(f"{self.name} cannot be read as a table: {error}") from None
+        # Arrow lets an open quote swallow the rows below it.
+        if b'"' in data and (data.count(b'"') % 2 or len(table) <= data.rstrip().count(b"\n")):
+            self._check(data)
+        columns = [column.combine_chunks() for column in table.columns]
+        empty = np.arange(len(table))
+        for column in columns:
+            if not len(empty := empty[values.among(values.text(column.take(empty)), [""])]):
+                break
+        kept = np.delete(np.arange(len(table)), empty)
+        yield [column.take(kept) for column in columns] if len(empty) else columns
+
+    def _check(self, data: bytes) -> None:
+        for line, _, row in self.records(data, strict=True):
+            if len(row) != self.width:
+                raise UserError(
+                    f"{self.name}, line {line}: {len(row)} cell{'s' * (len(row) > 1)} where the "
+                    f"table has {self.width}, so column {min(len(row), self.width) + 1} is "
+                    f"{'missing' if len(row) < self.width else 'one too many'}. Mend or remove "
+                    f"the line, or set data.separator if {self.separator!r} is not it."
+                )
+
+    def where(self, row: int) -> str:
+        return f"line {next(islice(self.records(self.utf8()), row, None))[0]}"
+
+
+def read_text(path: Path, data: Data, wanted: Collection[str], most_bytes: int | None) -> Grid:
+    """`most_bytes` is what memory may hold. Without it, the file is only ever read in chunks."""
+    source, encoding, reading = _decodable(path, data.encoding, most_bytes)
+    chunks = list(_chunks(path.name, source, encoding))
+    opening = chunks[0].utf8()
+    lines = [line[0] for line in islice(LINE.finditer(opening), HEAD_ROWS)]
+    # Fewer lines of a very wide table tell as much.
+    head = b"".join(lines[: max(12, 100_000 * len(lines) // (sum(map(len, lines)) + 1))])
+    separator = SEPARATORS.get(data.separator or "", data.separator) or _separator(head.decode())
+    records = list(replace(chunks[0], separator=separator).records(head))
+    if any(last > first for first, last, _ in records):
+        records = list(
+            islice(replace(chunks[0], separator=separator).records(opening, True), HEAD_ROWS)
+        )
+    layout = find_layout(path.name, [row for _, _, row in records], wanted, data.header)
+    chunks = [replace(chunk, separator=separator, width=layout.width) for chunk in chunks]
+    chunks[0] = replace(chunks[0], skipped=records[layout.start - 1][1] if layout.start else 0)
+    word = next(word for word, mark in SEPARATORS.items() if mark == separator)
+    reading += [f"{word}-separated", *layout.reading]
+    return Grid(path.name, layout.header, chunks, reading, semicolons=separator == ";")
+
+
+def _separator(head: str) -> str:
+    dialect = (
+        Detector().detect(head, delimiters=list(SEPARATORS.values())) if head.strip() else None
+    )
+    return (dialect and dialect.delimiter) or ","
+
+
+def _decodable(
+    path: Path, encoding: str | None, most_bytes: int | None
+) -> tuple[Path | bytes, str, list[str]]:
+    """The file, or its text in memory where it cannot be cut at any line; and the encoding."""
+    zipped = path.suffix.lower() == ".gz"
+    try:
+        with gzip.open(path) if zipped else path.open("rb") as file:
+            raw = (
+                file.read(most_bytes + 1)
+                if most_bytes
+                else file.read(CHUNK_BYTES) + file.readline()
+            )
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{path.name} is not a whole gzip file: {error}.") from None
+    if most_bytes and len(raw) > most_bytes:
+        raise too_large(path.name, most_bytes)
+    encoding = (
+        encoding or chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+    )
+    if encoding is None:
+        raise UserError(
+            f"{path.name} is a binary file, and no table. Give delimited text, .gz, .xlsx, .xls, "
+            ".ods or .parquet, named by its kind."
+        )
+    try:
+        encoding = codecs.lookup(encoding).name
+        if raw.isascii() and encoding == "cp1252":
+            encoding = "utf-8"  # for a file that is read in chunks, the rest may not be ASCII
+        reading = ["gzip"] * zipped + [f"{encoding.upper()} text"]
+        if not zipped and not encoding.startswith(("utf-16", "utf-32")):
+            return path, encoding, reading
+        if most_bytes is None:
+            raise UserError(
+                f"engine.kind=dask cannot cut {path.name} ({', '.join(reading)}) into partitions. "
+                "Save it as UTF-8 text or as Parquet."
+            )
+        return raw.decode(encoding).encode(), "utf-8", reading
+    except (LookupError, UnicodeDecodeError) as error:
+        raise UserError(f"{path.name} cannot be decoded ({error}). Set data.encoding.") from None
+
+
+def too_large(name: str, most_bytes: int) -> UserError:
+    return UserError(
+        f"{name} holds more than {most_bytes:,} bytes, the limit for a table in memory. "
+        "Set engine.kind=dask, or raise engine.max_cells."
+    )
+
+
+def _opened(source: Path | bytes) -> io.BufferedIOBase:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def _chunks(name: str, source: Path | bytes, encoding: str) -> Iterator[TextChunk]:
+    start, line = 0, 1
+    with _opened(source) as file:
+        while (data := file.read(CHUNK_BYTES) + file.readline()) or not start:
+            lines, quoted = data.count(b"\n"), b'"' in data and data.count(b'"') % 2
+            # Never cut within a quoted cell. A lone quote (5" disk) must not join all the rest.
+            while quoted and file.tell() - start < 1.2 * CHUNK_BYTES and (more := file.readline()):
+                lines, quoted = lines + 1, (quoted + more.count(b'"')) % 2
+            yield TextChunk(name, source, (start, file.tell()), encoding, line)
+            start, line = file.tell() or 1, line + lines
