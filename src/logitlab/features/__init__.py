@@ -1,0 +1,1 @@
+"""From a typed table to named terms: impute, encode, scale and expand."""
