@@ -1,0 +1,59 @@
+"""Whether the test rows are fit to test on: new to the model, yet like the training rows."""
+
+import numpy as np
+
+from logitlab.arrays import Floats, Hashes
+from logitlab.blocks import Blocks
+from logitlab.tables.batch import Batch
+from logitlab.tables.values import Words, hashes
+
+
+def repeated_rows(
+    train: Blocks[Batch], sample: Batch, test: Batch, names: list[str], rows: int
+) -> int:
+    """How many of the `test` rows also stand among the training rows, and not by chance.
+
+    In a table of a few coded columns, different cases look alike. A match counts only if rows with
+    its values' frequencies in `sample` would next to never agree.
+    """
+
+    def row_hashes(batch: Batch) -> Hashes:
+        total = batch.label.astype(np.uint64)
+        for name in names:
+            total = total * np.uint64(1_000_003) + hashes(batch.frame[name])
+        return total
+
+    own = row_hashes(test)
+    distinct, index = np.unique(own, return_inverse=True)
+
+    def seen(batch: Batch) -> Floats:
+        found = row_hashes(batch)
+        at = np.searchsorted(distinct, found).clip(max=len(distinct) - 1)
+        return np.bincount(at, distinct[at] == found, len(distinct)) * 1.0
+
+    if not len(matched := test[train.sum(seen)[index] > 0]):
+        return 0
+    log_chance = np.full(len(matched), np.log(rows))
+    for name in names:
+        known, value = np.sort(hashes(sample.frame[name])), hashes(matched.frame[name])
+        others = np.searchsorted(known, value, "right") - np.searchsorted(known, value) - 1
+        log_chance += np.log(np.maximum(others, 0.01) / len(known))
+    return int(np.count_nonzero(log_chance < np.log(1e-3)))
+
+
+def shifted_columns(train: Batch, test: Batch, names: list[str]) -> list[str]:
+    """Columns whose distribution differs between the sides, both clearly and beyond chance."""
+    # The Dvoretzky–Kiefer–Wolfowitz bound, with a chance of 1 in 1,000 over all the columns.
+    chance = np.sqrt(np.log(2000 * len(names)) / 2 * (1 / len(train) + 1 / len(test)))
+    gaps = {name: _gap(train.frame[name], test.frame[name]) for name in names}
+    return sorted(
+        (name for name in names if gaps[name] > max(chance, 0.1)), key=lambda name: -gaps[name]
+    )
+
+
+def _gap(a: Floats | Words, b: Floats | Words) -> float:
+    """The largest difference in the share of one level, or of the values up to some number."""
+    both = np.r_[hashes(a), hashes(b)] if isinstance(a, Words) else np.r_[a, b]
+    signs = np.r_[np.full(len(a), 1 / len(a)), np.full(len(b), -1 / len(b))]
+    shares = np.bincount(np.unique(both, return_inverse=True)[1], signs)
+    return float(np.abs(shares if isinstance(a, Words) else shares.cumsum()).max())
