@@ -1,0 +1,1 @@
+"""Fewer dimensions: principal components, their outliers, and t-SNE."""

@@ -1,0 +1,1 @@
+"""Ways to rank terms, and how far they agree."""
