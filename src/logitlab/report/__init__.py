@@ -1,0 +1,1 @@
+"""Results in words, tables and figures, and the page that they make up."""

@@ -1,0 +1,1 @@
+"""What each stage tells the reader, and its tracked metrics, tables and plots."""
