@@ -1,0 +1,3 @@
+# Your own table: set data.path and data.target in params.yaml.
+source:
+  about: ""

@@ -1,0 +1,8 @@
+source:
+  title: Ring (synthetic)
+  about: 200 generated points, a disc inside a ring, to show a curved boundary.
+  built_in: toy_ring
+data:
+  target: inside
+features:
+  degree: 6

@@ -1,0 +1,81 @@
+# null means the data set's own value (conf/dataset/), or else the default in the comment.
+# docs/settings.md describes every key.
+
+# breast_cancer, admissions, microchips, titanic, diet, digits, toy_gaussian, toy_ring or custom
+dataset: breast_cancer
+seed: 123
+
+data:
+  path: data/raw # your table, with dataset: custom
+  target: null
+  positive: null # the last class in sort order
+  drop: null
+  categorical: null
+  numeric: null
+  presence: null
+  reference: null # the first level in sort order
+  id: null
+  weight: null
+  # How to read the file. Each is found from the file unless you set it.
+  names: null
+  header: null
+  encoding: null
+  separator: null
+  sheet: null
+  decimal: null
+  dayfirst: null
+  missing: null
+
+split:
+  test_size: 0.2
+  folds: 5
+  group: null
+  time: null
+
+features:
+  degree: null # 1
+  scale: null # true
+  splines: false
+  max_levels: 100
+
+train:
+  lambda: 1
+  l1_ratio: 0
+  solver: newton # newton-cg, tnc, gradient-descent or sklearn
+  max_steps: 5000
+  class_weight: none # or balanced
+  threshold: 0.5 # or f1, balanced_accuracy or cost
+  false_positive_cost: 1
+  false_negative_cost: 1
+  profile_terms: null # as many as take a few seconds
+
+sweep:
+  lambdas: [0, 1, 100]
+  path_length: 40
+  path_range: null # from the table's size and scale
+  rule: min # or one_se
+
+select:
+  rule: one_se # or best
+  trees: 200
+  rows: 5000
+
+reduce:
+  space: inputs # or terms
+  components: 10
+  outlier_distance: null # what one table in twenty would reach by chance
+  tsne_rows: 2000
+  perplexity: 30
+
+report:
+  model: trained # tuned or selected
+
+diff:
+  min_change: 0.001
+
+engine:
+  kind: local # or dask
+  address: null
+  workers: null # one for each core
+  timeout: 30
+  max_cells: 250000000
