@@ -1,0 +1,1 @@
+"""The `logitlab` command. Each subcommand loads its libraries only when it runs."""

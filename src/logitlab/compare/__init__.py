@@ -1,0 +1,1 @@
+"""Two revisions side by side, or all the experiments of a sweep."""
