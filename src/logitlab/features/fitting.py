@@ -24,7 +24,8 @@ MOST_TERMS = 50_000
 MOST_HESSIAN_CELLS = 10_000_000
 # When a column has too many levels, one with fewer rows than this is pooled in any case.
 FEWEST_LEVEL_ROWS = 5
-SPLINE_SCALE = 1.0
+# A piece of a curve spans 1 / 0.8, which sets its penalty against a straight line's.
+SPLINE_SCALE = 0.8
 
 
 def fit_encodings(

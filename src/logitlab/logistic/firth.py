@@ -3,6 +3,7 @@ separation. The intervals come from the profile of that penalised likelihood."""
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -22,21 +23,31 @@ def firth(design: Design, contrasts: Floats, most_profiled: int) -> Estimates:
     """For independent terms. Those with the widest Wald intervals are profiled first."""
     objective = Objective.of(design, 0.0)
     theta = fit(objective.at(0.1)).theta[0, 0]
-    for _ in range(2):  # the second round has the optimum's own curvature
+    for _ in range(200):  # the curvature changes on the way, so the units are renewed
         root = _inverse_root(objective, theta).T
+        options = {"maxiter": 12, "ftol": 1e-15, "gtol": 1e-7}
         whitened = _whitened(objective, theta, root)
-        found = minimize(whitened, np.zeros(len(theta)), jac=True, method="L-BFGS-B", tol=1e-14)
+        found = minimize(
+            whitened, np.zeros(len(theta)), jac=True, method="L-BFGS-B", options=options
+        )
         theta = theta + root @ found.x
+        if found.nit < options["maxiter"]:
+            break
     root = _inverse_root(objective, theta).T
     estimates = Estimates.wald(contrasts, theta, root @ root.T)
     whitened = _whitened(objective, theta, root)
-    at_zero = np.abs(contrasts[:, 0]) > 0
-    on_terms = estimates.error / np.abs(contrasts).max(axis=1)
-    for row in np.argsort(-np.where(at_zero, 0, on_terms), kind="stable")[:most_profiled]:
+    is_intercept = np.abs(contrasts[:, 0]) > 0
+    doubt = np.where(is_intercept, 0, estimates.error / np.abs(contrasts).max(axis=1))
+    rows = np.argsort(-doubt, kind="stable")[:most_profiled]
+    ways = contrasts[rows] @ root / estimates.error[rows, None]
+    least = whitened(np.zeros(len(theta)))[0]
+    reaches = _reaches(whitened, least, np.vstack([-ways, ways])).reshape(2, -1).T
+    for row, way, (below, above) in zip(rows, ways, reaches, strict=True):
         value, error = estimates.value[row], estimates.error[row]
-        if profile := _profile(whitened, contrasts[row] @ root / error, value / error):
-            below, above, estimates.p_value[row] = profile
-            estimates.low[row], estimates.high[row] = value + below * error, value + above * error
+        rise = _least_on_plane(whitened, way, -value / error) - least
+        if np.isfinite([below, above, rise]).all():
+            estimates.low[row], estimates.high[row] = value - below * error, value + above * error
+            estimates.p_value[row] = two_sided(np.sqrt(2 * max(rise, 0.0)))
             estimates.profiled[row] = True
     return estimates
 
@@ -71,30 +82,35 @@ def _whitened(objective: Objective, origin: Floats, root: Floats) -> Function:
     return lambda point: evaluate(point.tobytes())
 
 
-def _profile(function: Function, direction: Floats, z: float) -> tuple[float, float, float] | None:
-    """The interval's ends along `direction`, and the p-value of lying `z` lower; None on failure."""
-    least = function(np.zeros(len(direction)))[0]
-    options = {"maxiter": 200, "ftol": 1e-8}
+def _reaches(function: Function, least: float, ways: Floats) -> Floats:
+    """How far the 95% region extends along each way; NaN where the search fails."""
     inside = {
         "type": "ineq",
         "fun": lambda point: least + Z_95**2 / 2 - function(point)[0],
         "jac": lambda point: -function(point)[1],
     }
-    ends = [
-        minimize(
-            lambda point, way=way: (-way @ point, -way),
-            Z_95 * way,
-            jac=True,
-            method="SLSQP",
-            constraints=inside,
-            options=options,
-        )
-        for way in (-direction, direction)
-    ]
-    at_zero = {"type": "eq", "fun": lambda point: direction @ point + z, "jac": lambda _: direction}
-    null = minimize(
-        function, -z * direction, jac=True, method="SLSQP", constraints=at_zero, options=options
+
+    def farthest(way: Floats, start: Floats) -> Floats:
+        return _constrained(lambda point: (float(-way @ point), -way), start, inside)
+
+    ends = np.array([farthest(way, Z_95 * way) for way in ways]).reshape(ways.shape)
+    # Under separation the region can have lobes. One search may have found another's farther one.
+    for at, way in enumerate(ways):
+        reach = np.nan_to_num(ends @ way, nan=-np.inf)
+        if reach.max() > reach[at] + 1e-3:
+            ends[at] = farthest(way, ends[reach.argmax()])
+    return np.asarray(np.vecdot(ends, ways))
+
+
+def _least_on_plane(function: Function, way: Floats, place: float) -> float:
+    plane = {"type": "eq", "fun": lambda point: way @ point - place, "jac": lambda _: way}
+    point = _constrained(function, place * way, plane)
+    return np.nan if np.isnan(point).any() else function(point)[0]
+
+
+def _constrained(function: Function, start: Floats, constraint: dict[str, Any]) -> Floats:
+    options = {"maxiter": 200, "ftol": 1e-8}
+    found = minimize(
+        function, start, jac=True, method="SLSQP", constraints=constraint, options=options
     )
-    if not all(result.success for result in (*ends, null)):
-        return None
-    return ends[0].fun, -ends[1].fun, two_sided(np.sqrt(2 * max(null.fun - least, 0.0)))
+    return np.asarray(found.x if found.success else start * np.nan)

@@ -121,8 +121,10 @@ class Newton:
                 step[fit] = curvature.sparse_step(objective, fit, theta[fit], gradient[fit])
                 memory.forget(fit)
         step = balanced(step, objective)
-        shrinkage = (objective.l1 * (np.abs(theta) - np.abs(theta + step))).sum(axis=(1, 2))
-        return step, shrinkage - inner(gradient, step)
+        # Not as a difference of two norms, whose rounding would swamp the last steps.
+        after = theta + step
+        turned = np.abs(after) - np.sign(theta) * after
+        return step, -inner(slope, step) - (objective.l1 * turned).sum(axis=(1, 2))
 
 
 def balanced(theta: Floats, objective: Objective) -> Floats:

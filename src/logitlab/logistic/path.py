@@ -65,7 +65,10 @@ def lambda_grid(objective: Objective, length: int, ends: Sequence[float] | None 
     variance = objective.design.variance
     spread = variance[variance > 0] if variance.any() else np.ones(1)
     rows = objective.design.totals.sum()
-    low, high = 1e-3 * min(float(np.median(spread)), 1.0), 10 * rows * spread.mean()
+    low, high = (
+        1e-3 * min(5 * float(spread.max()), 1.0),
+        rows * max(10 * spread.mean(), spread.sum()),
+    )
     if objective.l1_ratio:
         # No gradient at the null model can exceed half the term's standard deviation.
         low, high = 10 * low, min(high, rows * np.sqrt(spread.max()) / 2 / objective.l1_ratio)

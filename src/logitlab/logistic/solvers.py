@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.logistic.newton import Solution
+from logitlab.logistic.newton import Solution, balanced
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import grams
 
@@ -20,7 +20,7 @@ Run = tuple[Floats, list[float]]
 def solve_with(name: str, objective: Objective, best: Solution, most_steps: int) -> Solution:
     """Each fit by the named solver, judged against `best` and not by its own stopping rule."""
     runs = [SOLVERS[name](objective.fits([fit]), most_steps) for fit in range(len(objective))]
-    theta = np.concatenate([theta for theta, _ in runs])
+    theta = balanced(np.concatenate([theta for theta, _ in runs]), objective)
     gap = objective.evaluate(theta)[0] - objective.evaluate(best.theta)[0]
     return Solution(theta, gap < SHORT, runs[0][1])
 

@@ -51,7 +51,7 @@ def summary(title: str, chapters: Sequence[Chapter]) -> str:
         *(
             markdown_table(each.header, each.rows)
             for each in chapters[0].blocks
-            if isinstance(each, Table)
+            if isinstance(each, Table) and not each.folded
         ),
         "The full page, with figures, is `report.html` beside this file, once the pipeline has run.",
     ]

@@ -74,7 +74,10 @@ def find_layout(
     while len(header) > width and not header[-1]:
         header.pop()
     width = max(width, len(header))
-    return Layout(header + [""] * (width - len(header)), top + 1, width, [*reading, "a header"])
+    start, reading = top + 1, [*reading, "a header"]
+    if start < len(rows) and set(keys[start]) <= {"", "-", "–"}:
+        start, reading = start + 1, [*reading, "a row of dashes below it skipped"]
+    return Layout(header + [""] * (width - len(header)), start, width, reading)
 
 
 def _is_value(cells: pa.Array) -> Bools:

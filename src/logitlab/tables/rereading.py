@@ -46,6 +46,7 @@ def open_like(
         grid = open_table(path, msgspec.structs.replace(data, header=False), [], most_cells)
         grid = replace(grid, header=None)
     table = Table.of(grid, data, engine)
+    table.refuse_totals_row()
     return table if grid.header or data.names else replace(table, names=_by_position(table, before))
 
 

@@ -112,7 +112,9 @@ def survey(cells: pa.Array, start: Place) -> Survey:
 
     if numbers is not None and _is_evident(cells, numbers):
         note("number", ~np.isnan(numbers))
-        count["point"] = int(pa.types.is_string(cells.type) and bool((numbers % 1 > 0).any()))
+        count["point"] = int(
+            pa.types.is_string(cells.type) and bool((numbers > np.floor(numbers)).any())
+        )
     else:
         encoded = values.text(cells).dictionary_encode()
         codes, strings = encoded.indices.to_numpy(), encoded.dictionary
@@ -145,7 +147,7 @@ def _is_evident(cells: pa.Array, numbers: Floats) -> bool:
     """Whether plain numbers need no closer look: they are not `007`, nor all like `1.234`."""
     if values.is_numeric(cells):
         return True
-    if not (fractional := (numbers[:4096] % 1 > 0).nonzero()[0][:8]).size:
+    if not (fractional := (numbers > np.floor(numbers)).nonzero()[0][:8]).size:
         return not values.matches(cells, r"^\s*(0\d|-?[1-9]\d{0,2}\.\d{3}\s*$)").any()
     return not all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional)
 

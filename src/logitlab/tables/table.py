@@ -109,14 +109,16 @@ class Table:
             for name, found in zip(self.names, self.surveys, strict=True)
             if (span := found.range)
             and found.count["number"] > 5
-            and last[self.names.index(name)]
+            and found.last[1]
             and span.last == span.high > 2
             and np.isclose(span.total, 2 * span.last, rtol=1e-4)
         ]
         worded = [
             name
             for name, cell, found in zip(self.names, last, self.surveys, strict=True)
-            if _TOTAL.fullmatch(cell) and (summed or found.count["word"] == 1 or "" in last)
+            if self.rows > 2
+            and _TOTAL.fullmatch(cell)
+            and (summed or found.count["word"] == 1 or "" in last)
         ]
         if worded or len(summed) >= (1 if self.rows > 30 else 2):
             raise UserError(

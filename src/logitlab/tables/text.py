@@ -50,6 +50,11 @@ class TextChunk:
             raise UserError(
                 f"{self.name}, line {line}: not {self.encoding} text. Set data.encoding."
             ) from None
+        if (at := data.find(b"\0")) >= 0:
+            line = self.first_line + data.count(b"\n", 0, at)
+            raise UserError(
+                f"{self.name}, line {line}: a NUL byte. The file is damaged, or needs data.encoding."
+            )
         if self.skipped:
             data = data[list(islice(LINE.finditer(data), self.skipped))[-1].end() :]
         return data

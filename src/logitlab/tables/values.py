@@ -126,6 +126,7 @@ def numbers(cells: pa.Array, decimal: Decimal = "point") -> Floats:
     for pattern, replacement in (
         (r"^\((.*)\)$", r"-\1"),
         (r"[−–]", "-"),
+        (r"^([\d.,]*\d)-$", r"-\1"),
         (r"^([+-]?)[$€£¥₹] ?| ?[$€£¥₹%]$", r"\1"),
         (r"[ '’](\d{3})\b", r"\1"),
     ):

@@ -41,7 +41,7 @@ def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> Sheet:
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     spelled = ([_spelled(cell) for cell in row] for row in rows)
     return {number: row for number, row in enumerate(spelled, 1) if any(map(str.strip, row))}
 

@@ -44,6 +44,7 @@ def weights_figure(
             names,
             [(label, weights[0, top])],
             "Term",
+            True,
             size=rows_size(len(top)),
         )
         return

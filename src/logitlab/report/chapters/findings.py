@@ -11,7 +11,7 @@ from logitlab.evaluation.scores import Scores
 from logitlab.evaluation.study import Candidate
 from logitlab.features.mapping import Mapping
 from logitlab.logistic.design import Block
-from logitlab.report.wording import count, quoted, score, with_interval
+from logitlab.report.wording import SCORE_NAMES, count, quoted, score, with_interval
 from logitlab.report.writer import Writer
 
 
@@ -127,24 +127,32 @@ def comparison(out: Writer, contest: Contest, least: float) -> None:
         if contest.nested
         else "The scores are from the test rows, which had no part in any choice. The pairs are compared on the folds that also chose λ and the size, which favours those two a little.",
     )
-    cv = ["CV ROC AUC", "CV log loss"] * contest.nested
-    out.table(
-        "The three models",
-        ["Model", "λ", "Terms", *cv, *["Test ROC AUC", "Test log loss"] * bool(contest.tests)],
-        (
+    header, rows = ["Model", "λ", "Terms", "ROC AUC", "Log loss"], []
+    for name, model in candidates.items():
+        found, mark = contest.estimate(model), " (shipped)" if name == contest.shipped else ""
+        rows.append(
             [
-                name + (" (shipped)" if name == contest.shipped else ""),
+                name + mark,
                 f"{model.lam:g}",
                 f"{model.terms:,}",
-                *[score(model.cv.roc_auc), score(model.cv.log_loss)] * contest.nested,
-                *(
-                    with_interval(contest.tests[name].overall[each])
-                    for each in ("roc_auc", "log_loss")
-                    if contest.tests
-                ),
+                score(found.roc_auc),
+                score(found.log_loss),
             ]
-            for name, model in candidates.items()
+        )
+    out.table(
+        f"The three models, {'by nested cross-validation' if contest.nested else 'on the test rows'}",
+        header,
+        rows,
+    )
+    out.table(
+        "Test scores with 95% intervals",
+        ["Model", *SCORE_NAMES.values()],
+        (
+            [name, *(with_interval(contest.tests[name].overall[each]) for each in SCORE_NAMES)]
+            for name in candidates
+            if contest.tests
         ),
+        folded=contest.nested,
     )
     names = list(candidates)
     out.table(

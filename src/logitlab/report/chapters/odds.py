@@ -135,21 +135,27 @@ def _estimates(
     ]
     evidence = np.abs(found.value / found.error) * (np.array(names) != "intercept")
     top = strongest(evidence)
-    if evidence.any():
-        caption = (
-            of_how_many(len(top), np.count_nonzero(evidence))
-            + "A hollow mark's interval includes 1, which is no effect."
-        )
-        out.figure(
-            "odds_ratios",
-            caption,
-            terms.forest_plot,
-            [labels[at] for at in top],
-            ratio[top],
-            low[top],
-            high[top],
-            size=rows_size(len(top)),
-        )
+    # One unit of an income is too small to see, so the figure takes a round step near the spread.
+    spread = np.tile(
+        np.r_[1.0, mapping.units()[1] * mapping.spreads][odds.columns], len(classes) - 1
+    )
+    is_number = [
+        column and mapping.inputs[mapping.terms[column - 1].inputs[0]].number
+        for column in odds.columns
+    ]
+    step = np.where(
+        np.tile(np.array(is_number, bool), len(classes) - 1), 10 ** np.trunc(np.log10(spread)), 1.0
+    )
+    steps = [labels[at] + (f" (per {number(step[at])})" if step[at] != 1 else "") for at in top]
+    caption = (
+        of_how_many(len(top), np.count_nonzero(evidence))
+        + "A hollow mark's interval includes 1, which is no effect."
+    )
+    with np.errstate(over="ignore"):
+        shown = np.exp(np.array([found.value, found.low, found.high]) * step)[:, top]
+    if shown.max() > terms.FARTHEST or shown.min() < 1 / terms.FARTHEST:
+        caption += " The scale stops at a million either way."
+    out.figure("odds_ratios", caption, terms.forest_plot, steps, *shown, size=rows_size(len(top)))
     out.table(
         "Odds ratios, the clearest first",
         ["Term", "Against", "Odds ratio", "95% interval", "p"],
@@ -159,7 +165,7 @@ def _estimates(
                 against[at],
                 number(ratio[at], digits := int(np.clip(2 - np.log10(found.error[at]), 3, 9))),
                 f"{number(low[at], digits)} to {number(high[at], digits)}"
-                + (" (profile)" if found.profiled[at] else ""),
+                + (" (profile)" if found.profiled[at] and profiled < len(names) else ""),
                 "< 0.001" if found.p_value[at] < 0.001 else f"{found.p_value[at]:.3f}",
             ]
             for at in strongest(evidence, len(names))

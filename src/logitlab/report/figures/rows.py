@@ -106,7 +106,7 @@ def projections(
             xlabel=f"Component 1 ({shares[0]:.1%} of variance)",
             ylabel=f"Component 2 ({shares[1]:.1%})",
         )
-        # From the outside in, each name that has room.
+        # From the outside in, each name that covers no row and no other name.
         spot = (points - points.mean(axis=1, keepdims=True)) / (
             np.ptp(points, axis=1, keepdims=True) + 1e-300
         )
@@ -115,12 +115,15 @@ def projections(
         for row in np.argsort(-np.hypot(*spot))[: len(names)]:
             name = legible(names[row], 20)
             x, y, half = spot[0, row], spot[1, row], 0.036 * len(name)
-            if all(abs(x - a) > half + other or abs(y - b) > 0.14 for a, b, other in placed):
+            covers = (np.abs(spot[0] - x) < half + 0.03) & (np.abs(spot[1] - y - 0.11) < 0.085)
+            if not covers.any() and all(
+                abs(x - a) > half + other or abs(y - b) > 0.14 for a, b, other in placed
+            ):
                 placed.append((x, y, half))
                 axes.annotate(
                     name,
                     tuple(points[:, row]),
-                    (0, 4),
+                    (0, 5),
                     textcoords="offset points",
                     ha="center",
                     fontsize=7.5,

@@ -113,7 +113,7 @@ def render(
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
     image = image.quantize(method=Image.Quantize.FASTOCTREE)
     palette = np.reshape(image.getpalette() or [], (-1, 3))
-    palette[palette.min(axis=1) >= 252] = 255
+    palette[np.asarray(image)[0, 0]] = 255  # the background, which pale fills have tinted
     image.putpalette(palette.ravel().tolist())
     image.save(file := io.BytesIO(), "png", compress_level=3)
     return file.getvalue()

@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+FARTHEST = 1e6
+
+
 def bars(
-    figure: Figure, names: Sequence[str], panels: Sequence[tuple[str, Floats]], kind: str
+    figure: Figure,
+    names: Sequence[str],
+    panels: Sequence[tuple[str, Floats]],
+    kind: str,
+    signed: bool = False,
 ) -> None:
     """A panel is an axis label, and a value for each name."""
     all_axes = style.panels(figure, len(panels), len(panels), sharey=True)
@@ -25,7 +32,7 @@ def bars(
             range(len(names)),
             values,
             0.7,
-            color=[BLUE if value < 0 or (values >= 0).all() else ORANGE for value in values],
+            color=[ORANGE if signed and value > 0 else BLUE for value in values],
         )
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.locator_params(axis="x", nbins=7 // len(panels) + 1)
@@ -38,7 +45,7 @@ def forest_plot(
     figure: Figure, names: Sequence[str], ratio: Floats, low: Floats, high: Floats
 ) -> None:
     axes = figure.subplots()
-    ratio, low, high = np.clip([ratio, low, high], 1e-6, 1e6)
+    ratio, low, high = np.clip([ratio, low, high], 1 / FARTHEST, FARTHEST)
     clear = (low > 1) | (high < 1)
     height = np.arange(len(names))
     axes.hlines(height, low, high, color=[BLUE if each else GREY for each in clear])

@@ -1,0 +1,170 @@
+"""Tables, commands and repositories for the tests."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from logitlab.blocks import Threads
+from logitlab.evaluation.prepared import Store, prepare
+from logitlab.evaluation.study import Study, is_trusted
+from logitlab.features.fitting import fit_encodings, fit_terms
+from logitlab.features.mapping import Mapping
+from logitlab.logistic.design import Design
+from logitlab.settings import resolve
+from logitlab.tables.formats import open_table
+from logitlab.tables.table import Table
+
+ROOT = Path(__file__).parents[1]
+SCRIPTS = Path(sys.executable).parent
+QUICK = ["reduce.tsne_rows=100", "select.trees=10", "sweep.path_length=12"]
+
+
+def shared(name):
+    folder = os.environ.get("LOGITLAB_DATA")
+    found = sorted(Path(folder).rglob(name)) if folder else []
+    if not found:
+        pytest.skip(f"{name} is not under LOGITLAB_DATA")
+    return found[0]
+
+
+def synthetic(rows=300, terms=6, classes=2, seed=0, strength=1.0):
+    """Correlated columns, and labels from a true logistic model."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, terms)) + 0.5 * random.normal(size=(rows, 1))
+    scores = X @ random.normal(size=(terms, classes)) * strength / np.sqrt(terms)
+    y = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    y[:classes] = range(classes)
+    return X, y
+
+
+def customers(rows=400, seed=0):
+    """A healthy table with each kind of column."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "customer": [f"C-{each:06}" for each in range(rows)],
+            "age": random.integers(18, 80, rows),
+            "income": random.lognormal(8, 0.8, rows).round(2),
+            "balance": random.normal(0, 900, rows).round(1),
+            "city": random.choice(["Köln", "New York", "São Paulo"], rows),
+            "member": random.choice(["no", "yes"], rows),
+        }
+    )
+    score = (frame.age - 50) / 14 + frame.balance / 1200 + (frame.city == "Köln") - 0.3
+    return frame.assign(Churn=np.where(random.random(rows) < expit(score), "yes", "no"))
+
+
+@dataclass
+class Built:
+    store: Store
+    mapping: Mapping
+    study: Study
+
+    @property
+    def parts(self):
+        return np.load(self.store.folder / "parts.npy")[1]
+
+
+def read(path, **data):
+    data = resolve({"data": data}, {}).data
+    return Table.of(
+        open_table(path, data, [data.target] if data.target else [], 1e9), data, Threads()
+    )
+
+
+def prepared(table, folder, seed=123, split=None, **data):
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    if isinstance(table, pd.DataFrame):
+        table.to_csv(folder / "table.csv", index=False)
+        table = folder / "table.csv"
+    settings = resolve({"split": split}, {})
+    return prepare(read(table, **data), settings.split, seed, folder, Threads())
+
+
+def build(table, folder, features=None, **settings):
+    """What the first two stages make of a DataFrame or a file."""
+    store = prepared(table, folder, **settings)
+    own, about, batches = (
+        resolve({"features": features}, {}).features,
+        store.prepared,
+        store.batches(),
+    )
+    encodings = fit_encodings(
+        batches, store.sample(), about.schema.inputs, own, settings.get("reference", {})
+    )
+    mapping = fit_terms(batches, encodings, own)
+    design = Design.of(
+        mapping.blocks(batches), mapping.means, len(about.counts) - 1, len(about.classes)
+    )
+    nested = not is_trusted(about.counts[0].tolist())
+    return Built(
+        store, mapping, Study(design, about.folds, nested=nested, references=mapping.references)
+    )
+
+
+def shell(*words, cwd=None, status=0, env=None):
+    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+    done = subprocess.run(
+        [str(word) for word in words],
+        cwd=cwd,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def logitlab(*words, **options):
+    done = shell("logitlab", *words, **options)
+    assert "Traceback" not in done.stderr and "Warning" not in done.stderr, done.stderr
+    return done
+
+
+def metrics(folder, name):
+    return json.loads((folder / f"reports/metrics/{name}.json").read_text())
+
+
+def table_of(folder, name, index):
+    return pd.read_csv(folder / f"reports/tables/{name}.csv", index_col=index)
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".logitlab" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def clone(folder):
+    """The checkout as it stands, in a repository of its own."""
+    listed = shell("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(None, listed.stdout.split("\0")):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    shell("git", "init", "-q", "-b", "main", cwd=folder)
+    commit(folder)
+    return folder
+
+
+def commit(folder, tag=None):
+    shell("git", "add", "--all", cwd=folder)
+    shell("git", "commit", "-q", "--allow-empty", "-m", "A change", cwd=folder)
+    if tag:
+        shell("git", "tag", tag, cwd=folder)
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
