@@ -36,7 +36,13 @@ def test_intervals_and_p_values_follow_the_penalised_profile():
 
     def profile(term, value):
         start = np.delete(found.value, term)
-        return minimize(lambda rest: deviance(np.insert(rest, term, value)), start).fun - least.fun
+        starts = [start * [a, b] for a in (-4, 1, 4) for b in (-4, 1, 4)]  # it has several minima
+        with np.errstate(all="ignore"):
+            ends = [
+                minimize(lambda rest: deviance(np.insert(rest, term, value)), each)
+                for each in starts
+            ]
+        return min(end.fun for end in ends) - least.fun
 
     for term in range(3):
         assert_allclose(

@@ -4,9 +4,12 @@ The gradient is always exact, so an inexact Hessian costs steps but never accura
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from numpy.typing import NDArray
+from scipy.linalg.blas import dtrsv
+from scipy.linalg.lapack import dpotrf
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic.objective import Objective
@@ -36,9 +39,17 @@ class Factor:
         return Factor(moving, lower)
 
     def solve(self, vector: Floats) -> Floats:
+        if len(self.moving) == len(vector):
+            return self._substitute(vector)
         solution = np.zeros(len(vector))
         if len(self.moving):
-            solution[self.moving] = dpotrs(self.lower, vector[self.moving], 1, 1)[0]
+            solution[self.moving] = self._substitute(vector[self.moving])
+        return solution
+
+    def _substitute(self, vector: Floats) -> Floats:
+        # For one vector, this is several times as fast as LAPACK's own solve.
+        half = dtrsv(self.lower, vector, lower=True)
+        solution: Floats = dtrsv(self.lower, half, lower=True, trans=True, overwrite_x=True)
         return solution
 
 
@@ -48,26 +59,35 @@ class Curvature:
     def __init__(self, hessian: Floats) -> None:
         self.hessian = hessian
         self.factors: list[Factor] = []
+        self._factored_for = (0.0, b"")
 
-    def _blocked(self, coefficients: Floats, outputs: int) -> Floats:
+    def _blocked(self, coefficients: NDArray[Any], outputs: int) -> NDArray[Any]:
         if len(coefficients) < outputs:
-            coefficients = np.tile(coefficients, (outputs, 1))
+            coefficients = coefficients.repeat(outputs, axis=0)
         return coefficients.reshape(len(self.hessian), -1)
 
     def factor(self, objective: Objective, fit: int) -> None:
+        """For the fit's λ and free terms. A large factor is costly, and serves a nearby λ too."""
+        lam, free = float(objective.lam[fit]), objective.free[fit, None]
+        before, free_before = self._factored_for
+        slack = 4 if self.hessian.shape[-1] > 200 else 1
+        if free.tobytes() == free_before and lam / slack <= before <= lam * slack:
+            return
         outputs = objective.design.outputs
         l2 = self._blocked(objective.l2[fit], outputs)[0]
-        (moving,) = self._blocked(objective.free[fit, None], outputs)[0].nonzero()  # type: ignore[arg-type]
+        (moving,) = self._blocked(free, outputs)[0].nonzero()
         self.factors = [Factor.of(block, l2, moving) for block in self.hessian]
+        self._factored_for = (lam, free.tobytes())
 
     def solve(self, vector: Floats) -> Floats:
+        """For coefficients that are flattened over the outputs."""
         if len(self.factors) == 1:
-            return self.factors[0].solve(vector.reshape(-1)).reshape(vector.shape)
-        return np.array([each.solve(row) for each, row in zip(self.factors, vector, strict=True)])
+            return self.factors[0].solve(vector)
+        rows = zip(self.factors, vector.reshape(len(self.factors), -1), strict=True)
+        return np.concatenate([each.solve(row) for each, row in rows])
 
     def times(self, vector: Floats) -> Floats:
-        product = self.hessian @ vector.reshape(len(self.hessian), -1, 1)
-        return product.reshape(vector.shape)
+        return (self.hessian @ vector.reshape(len(self.hessian), -1, 1)).ravel()
 
     def sparse_step(
         self, objective: Objective, fit: int, theta: Floats, gradient: Floats

@@ -11,7 +11,7 @@ from logitlab.arrays import Floats, Hashes, Ints
 from logitlab.blocks import Blocks
 
 # A block this size stays in the processor's cache between the two products of a pass.
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ next, and L-BFGS corrects for its age. It is renewed once the slow steps have co
 one. The stopping rule is the Newton decrement, which ignores the columns' units.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,9 @@ from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic.curvature import Curvature, violations
 from logitlab.logistic.objective import Objective, inner
 
-# The fall in J that one more step promises, relative to J. That last step is still taken.
-EXACT = 1e-18
-# For fits that are only scored or ranked: their J ends within about 1e-10 of the minimum.
-SCORING = 1e-9
+# How far above its minimum J may be left, as a share of J. `SCORING` is for fits that are only
+# scored or ranked.
+EXACT, SCORING = 1e-19, 3e-10
 MOST_STEPS = 500
 MEMORY = 8
 
@@ -37,6 +37,7 @@ class Newton:
         self.curvatures: list[Curvature] = []
         self._price = 1 + (size if objective.coupled else design.terms) / 30
         self._debt = np.zeros(len(objective))
+        self._leftover = np.ones(len(objective))
         self._alike = design.rows > 20 * size
 
     def solve(self, objective: Objective, start: Floats, tolerance: float = EXACT) -> Solution:
@@ -46,29 +47,34 @@ class Newton:
         self._may_share = self._alike
         if not self.curvatures:
             self._renew(objective, theta, todo.nonzero()[0])
-        for curvature in self.curvatures:
-            curvature.factors = []
+        self._factor(objective, range(len(objective)))
         memory = _Memory()
         history, promised = [float(value[0])], np.full(len(objective), np.inf)
         for _ in range(MOST_STEPS):
             step, decrement = self._step(objective, theta, gradient, memory, todo)
-            scale = value + 1e-6
-            stalled = (decrement >= promised) & (decrement < 1e-14 * scale)
-            done = todo & ((decrement <= tolerance * scale) | stalled)
+            # The last step is taken unchecked, and leaves what the steps before it left.
+            seen = np.minimum(decrement / promised, 1.0)
+            np.maximum(
+                seen, self._leftover / 2, out=self._leftover, where=todo & (promised < np.inf)
+            )
+            share = decrement / (value + 1e-6)
+            stalled = (seen == 1) & (share < 1e-14)
+            done = todo & ((share * (self._leftover + 0.01) <= tolerance) | stalled)
             theta[done] += step[done]
             todo &= ~done
             if not todo.any():
                 break
-            self._debt += todo & (decrement > 1e-3 * promised)
+            self._debt += todo & (seen > 1e-3)
             if len(due := (todo & (self._debt >= self._price)).nonzero()[0]):
                 self._renew(objective, theta, due)
+                self._factor(objective, todo.nonzero()[0].tolist())
                 memory.forget(due)
                 step, decrement = self._step(objective, theta, gradient, memory, todo)
             before = gradient.copy()
             length = line_search(objective, theta, value, gradient, step, decrement, todo)
             self._debt[todo & (length < 1)] += self._price / 2
             memory.add(length[:, None, None] * step, gradient - before)
-            promised = decrement
+            promised = np.maximum(decrement, 1e-300)
             if todo[0]:
                 history.append(float(value[0]))
         return Solution(theta, ~todo, history)
@@ -79,7 +85,9 @@ class Newton:
         if not objective.l1_ratio:
             for fit, curvature in enumerate(self.curvatures):
                 curvature.factor(objective, fit)
-                start[fit] += curvature.solve(curvature.times(theta[fit] - start[fit]))
+                start[fit] += curvature.solve(curvature.times(theta[fit] - start[fit])).reshape(
+                    theta.shape[1:]
+                )
         return balanced(start, objective)
 
     def _renew(self, objective: Objective, theta: Floats, fits: Ints) -> None:
@@ -95,6 +103,13 @@ class Newton:
         self._debt[fits] = 0
         self._may_share = False
 
+    def _factor(self, objective: Objective, fits: Iterable[int]) -> None:
+        for fit in fits:
+            if not objective.l1_ratio:
+                self.curvatures[fit].factor(objective, fit)
+            elif objective.l1_ratio < 1:  # a pure lasso's factor does not depend on λ
+                self.curvatures[fit].factors = []
+
     def _step(
         self, objective: Objective, theta: Floats, gradient: Floats, memory: "_Memory", todo: Bools
     ) -> tuple[Floats, Floats]:
@@ -102,18 +117,20 @@ class Newton:
         sparse, fits = objective.l1_ratio > 0, todo.nonzero()[0].tolist()
         slope = gradient + objective.l1 * np.sign(theta) if sparse else gradient
         pulls, direction = memory.before_solve(slope)
-        step = np.zeros_like(theta)
+        flat, solved = direction.reshape(len(theta), -1), np.zeros((len(theta), theta[0].size))
         for fit in fits:
-            curvature = self.curvatures[fit]
-            if not (sparse or curvature.factors):
-                curvature.factor(objective, fit)
-            if curvature.factors:
-                step[fit] = curvature.solve(direction[fit])
+            if self.curvatures[fit].factors:
+                solved[fit] = self.curvatures[fit].solve(flat[fit])
+        step = solved.reshape(theta.shape)
+        unfactored = step == 0
         step = balanced(-memory.after_solve(step, pulls), objective)
         if not sparse:
             return step, -inner(gradient, step)
         # While no coefficient enters or leaves, the lasso is as smooth as the ridge.
-        crossing = (np.sign(theta + step) != np.sign(theta)) & (objective.l1 > 0)
+        signs = np.sign(theta)
+        crossing = ((np.sign(theta + step) != signs) | (unfactored & (signs != 0))) & (
+            objective.l1 > 0
+        )
         changing = (crossing | violations(theta, gradient, objective.l1)).any(axis=(1, 2))
         for fit in fits:
             curvature = self.curvatures[fit]
@@ -123,7 +140,7 @@ class Newton:
         step = balanced(step, objective)
         # Not as a difference of two norms, whose rounding would swamp the last steps.
         after = theta + step
-        turned = np.abs(after) - np.sign(theta) * after
+        turned = np.abs(after) - signs * after
         return step, -inner(slope, step) - (objective.l1 * turned).sum(axis=(1, 2))
 
 

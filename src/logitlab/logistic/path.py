@@ -12,7 +12,7 @@ from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import fit_unpenalised
 from logitlab.logistic.wide import RowSpace, is_wide, solver_for
 
-EXTRAPOLATED_FROM = 4
+EXTRAPOLATED_FROM = 5
 
 
 def fit(objective: Objective, tolerance: float = EXACT, start: Floats | None = None) -> Solution:

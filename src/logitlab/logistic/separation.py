@@ -83,7 +83,7 @@ def _prove(plain: Objective, theta: Floats) -> tuple[list[Kind], Floats]:
         for fit, hessian in zip(fits.tolist(), plain.hessians(theta[fits], fits), strict=True):
             curvature = Curvature(hessian)
             curvature.factor(plain, fit)
-            step[fit] = -curvature.solve(gradient[fit])
+            step[fit].flat = -curvature.solve(gradient[fit].ravel())
         balanced(step, plain)
         both = plain.fits(np.tile(fits, 2))
         lowest, highest = _margin_range(both, np.concatenate([step[fits], theta[fits]]))

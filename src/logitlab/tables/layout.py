@@ -62,7 +62,7 @@ def find_layout(
         ):
             found = keys[top, 0] in ("", str(int(keys[top, 1]) - 1)) and width > 3
         elif numeric.any():
-            found = bool(word[top, numeric].any())
+            found = bool(word[top, numeric].sum() >= max(valued[top, numeric].sum(), 1))
         else:
             found = 2 * sum(is_new(top, at) for at in range(width)) > width
     reading = [f"{top} title row{'s' * (top > 1)} skipped"] if top else []
