@@ -104,7 +104,7 @@ def build(table, folder, features=None, **settings):
     )
     mapping = fit_terms(batches, encodings, own)
     design = Design.of(
-        mapping.blocks(batches), mapping.means, len(about.counts) - 1, len(about.classes)
+        mapping.blocks(batches), mapping.means, len(about.counts) - 1, len(about.classes) or 1
     )
     nested = not is_trusted(about.counts[0].tolist())
     return Built(

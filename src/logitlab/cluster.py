@@ -85,6 +85,8 @@ def connect(engine: Engine) -> Iterator[Cluster]:
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
+                # Even without a dashboard, it would take port 8787 for its health page.
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                 silence_logs=logging.CRITICAL,
             )
         )

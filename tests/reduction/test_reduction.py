@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
-from support import build, customers, synthetic
+from support import build, customers, shared, synthetic
 
 from logitlab import Logit
 from logitlab.evaluation.training import train
@@ -51,3 +51,14 @@ def test_with_two_inputs_the_boundary_is_the_models_own(columns, tmp_path):
     expected = Logit(0).fit(frame[columns].values, frame.Churn).predict_proba(grid)[:, 1]
     assert found.exact
     assert_allclose(found.probability[0, 1].ravel(), expected, atol=1e-9)
+
+
+def test_published_shares_of_variance(tmp_path):
+    digits = build(load_digits(as_frame=True).data, tmp_path, {"scale": False})
+    assert_allclose(
+        pca.by_svd(digits.study.design.blocks).ratio[:2], [0.148905935841, 0.136187712396]
+    )
+    diet = build(shared("diet.csv"), tmp_path, id="Countries", drop=["Energy (kcal/day)", "c51"])
+    design = diet.study.design
+    found = find_outliers(design, pca.by_svd(design.blocks), None, diet.mapping.standardised)
+    assert_allclose(found.without.ratio[:2], [0.336561177616, 0.0874844962561])

@@ -7,12 +7,12 @@ import msgspec
 from logitlab.compare.comparison import compare
 from logitlab.compare.markdown import verdict_text
 from logitlab.compare.revisions import Revision
-from logitlab.stages import config
+from logitlab.stages import overrides
 from logitlab.stages.project import Project
 
 
 def main(arguments: Namespace) -> int:
-    least = config.composed(Project.here(), arguments.settings).diff.min_change
+    least = Project.here().settings(overrides.changes(arguments.settings)).diff.min_change
     found = compare(Revision.named(arguments.base), Revision.named(arguments.other), least)
     print(
         msgspec.json.format(msgspec.json.encode(found)).decode()

@@ -8,17 +8,17 @@ import sys
 import sysconfig
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from logitlab.blocks import Threads
-from logitlab.cli.run import settings_from
+from logitlab.cli.run import changes_from
 from logitlab.cli.vendoring import TEMPLATE, write_requirements
 from logitlab.errors import UserError
 from logitlab.settings import NO_TABLE, Settings
-from logitlab.stages import config
 from logitlab.stages.output import scratch
-from logitlab.stages.project import Project
+from logitlab.stages.project import Project, changed
 from logitlab.tables.roles import assign
 from logitlab.tables.sources import open_source
 from logitlab.tables.table import Table
@@ -26,7 +26,8 @@ from logitlab.tables.table import Table
 
 def main(arguments: Namespace) -> None:
     folder, template = Path(arguments.folder), Project.packaged()
-    settings = settings_from(arguments, template)
+    changes = changes_from(arguments)
+    settings = template.settings(changes)
     table = None if settings.data.path == NO_TABLE else Path(settings.data.path).absolute()
     if not shutil.which("git"):
         raise UserError("`logitlab init` needs Git on the PATH.")
@@ -34,7 +35,7 @@ def main(arguments: Namespace) -> None:
         _check_readable(settings)
     _refuse_overwrite(folder, [name for name in TEMPLATE if name != "conf"])
     with scratch(folder, "init") as made:
-        _write_project(made, template, arguments, table, folder)
+        _write_project(made, template, changes, table, folder)
         _track(made, table)
         is_new = not (folder / ".git").exists()
         names = [path.relative_to(made) for path in made.rglob("*") if path.is_file()]
@@ -66,7 +67,7 @@ def _refuse_overwrite(folder: Path, names: list[str] | list[Path]) -> None:
 
 
 def _write_project(
-    made: Path, template: Project, arguments: Namespace, table: Path | None, folder: Path
+    made: Path, template: Project, changes: dict[str, Any], table: Path | None, folder: Path
 ) -> None:
     for name in TEMPLATE:
         (made / name).parent.mkdir(parents=True, exist_ok=True)
@@ -85,9 +86,8 @@ def _write_project(
         re.sub("python-version: .*", python, workflow.read_text("utf-8")), "utf-8", newline=""
     )
 
-    changes = {each.key_or_group: each.value() for each in map(config.parse, arguments.settings)}
     if table:
-        changes |= {"dataset": "custom", "data.path": f"{NO_TABLE}/{table.name}"}
+        changes = changes | {"data.path": f"{NO_TABLE}/{table.name}"}
         (shutil.copytree if table.is_dir() else shutil.copyfile)(
             table, made / NO_TABLE / table.name
         )
@@ -95,17 +95,12 @@ def _write_project(
             own = re.sub(r"([\\*?\[ ])", r"\\\1", table.relative_to(folder.absolute()).as_posix())
             with (made / ".gitignore").open("a", encoding="utf-8") as ignored:
                 ignored.write(f"/{own}\n")
-    if arguments.target:
-        changes["data.target"] = arguments.target
     yaml = YAML()
     params = yaml.load(made / "params.yaml")
     yaml.representer.add_representer(
         type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    for key, value in changes.items():
-        section, _, name = key.rpartition(".")
-        (params[section] if section else params)[name] = value
-    yaml.dump(params, made / "params.yaml")
+    yaml.dump(changed(params, changes), made / "params.yaml")
 
 
 def _track(made: Path, table: Path | None) -> None:

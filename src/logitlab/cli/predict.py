@@ -16,20 +16,18 @@ from logitlab.arrays import Ints
 from logitlab.errors import UserError
 from logitlab.model import Model
 from logitlab.report.wording import spreadsheet
-from logitlab.settings import Settings
+from logitlab.settings import resolve
+from logitlab.stages import overrides
 from logitlab.stages.engines import start_engine, watched
-from logitlab.stages.project import Project
+from logitlab.stages.project import changed
 from logitlab.tables import values
 from logitlab.tables.grid import Cells
 from logitlab.tables.rereading import open_like
 
 
 def main(arguments: Namespace) -> None:
-    model, settings, path = Model.load(arguments.model), Settings(), Path(arguments.table)
-    if arguments.settings:
-        from logitlab.stages.config import composed
-
-        settings = composed(Project.packaged(), ["dataset=custom", *arguments.settings])
+    model, path = Model.load(arguments.model), Path(arguments.table)
+    settings = resolve(changed({}, overrides.changes(arguments.settings)), {})
     out = arguments.out and Path(arguments.out)
     if (
         out

@@ -2,25 +2,23 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from logitlab.errors import UserError
-from logitlab.settings import Settings
-from logitlab.stages import config, pipeline
+from logitlab.stages import overrides, pipeline
 from logitlab.stages.project import NAMES, STAGES, Project
 
 
-def settings_from(arguments: Namespace, project: Project) -> Settings:
-    given = {"path": arguments.table, "target": arguments.target}
-    overrides = ["dataset=custom"] * bool(arguments.table) + arguments.settings
-    return config.composed(
-        project, overrides, {key: value for key, value in given.items() if value}
-    )
+def changes_from(arguments: Namespace) -> dict[str, Any]:
+    table = {"dataset": "custom", "data.path": arguments.table} if arguments.table else {}
+    target = {"data.target": arguments.target} if arguments.target else {}
+    return table | overrides.changes(arguments.settings) | target
 
 
 def main(arguments: Namespace) -> None:
     here = Project(Path.cwd())
     project = here if here.exists() and not arguments.table else Project.packaged()
-    settings = settings_from(arguments, project)
+    settings = project.settings(changes_from(arguments))
     folder = Path(arguments.out or ("outputs/run" if here.exists() else "."))
     stages = STAGES[: NAMES.index(arguments.until) + 1]
     results = {(folder / name).resolve() for stage in STAGES for name in project.outputs(stage)}

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg.blas import dtrsv
-from scipy.linalg.lapack import dpotrf
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic.objective import Objective
@@ -33,7 +32,9 @@ class Factor:
         diagonal += l2[moving]
         diagonal *= 1.0 + damping
         diagonal[diagonal == 0] = 1.0
-        lower, failed = dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+        lower, failed = scipy.linalg.lapack.dpotrf(
+            matrix.T, lower=True, clean=False, overwrite_a=True
+        )
         if failed and damping < 1:
             return Factor.of(hessian, l2, moving, damping * 1e3)
         return Factor(moving, lower)
@@ -48,8 +49,10 @@ class Factor:
 
     def _substitute(self, vector: Floats) -> Floats:
         # For one vector, this is several times as fast as LAPACK's own solve.
-        half = dtrsv(self.lower, vector, lower=True)
-        solution: Floats = dtrsv(self.lower, half, lower=True, trans=True, overwrite_x=True)
+        half = scipy.linalg.blas.dtrsv(self.lower, vector, lower=True)
+        solution: Floats = scipy.linalg.blas.dtrsv(
+            self.lower, half, lower=True, trans=True, overwrite_x=True
+        )
         return solution
 
 

@@ -16,7 +16,7 @@ from logitlab.logistic.objective import Objective, inner
 
 # How far above its minimum J may be left, as a share of J. `SCORING` is for fits that are only
 # scored or ranked.
-EXACT, SCORING = 1e-19, 3e-10
+EXACT, SCORING = 1e-19, 3e-11
 MOST_STEPS = 500
 MEMORY = 8
 
@@ -48,7 +48,7 @@ class Newton:
         if not self.curvatures:
             self._renew(objective, theta, todo.nonzero()[0])
         self._factor(objective, range(len(objective)))
-        memory = _Memory()
+        memory, stalls = _Memory(), np.zeros(len(objective))
         history, promised = [float(value[0])], np.full(len(objective), np.inf)
         for _ in range(MOST_STEPS):
             step, decrement = self._step(objective, theta, gradient, memory, todo)
@@ -58,8 +58,8 @@ class Newton:
                 seen, self._leftover / 2, out=self._leftover, where=todo & (promised < np.inf)
             )
             share = decrement / (value + 1e-6)
-            stalled = (seen == 1) & (share < 1e-14)
-            done = todo & ((share * (self._leftover + 0.01) <= tolerance) | stalled)
+            stalls += (seen == 1) & (share < 1e-14)  # at the floor that rounding sets
+            done = todo & ((share * (self._leftover + 0.01) <= tolerance) | (stalls > 2))
             theta[done] += step[done]
             todo &= ~done
             if not todo.any():

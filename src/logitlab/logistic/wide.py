@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import qr
+import scipy
 
 from logitlab.arrays import Floats
 from logitlab.logistic.curvature import violations
@@ -28,9 +28,13 @@ class RowSpace:
         """For fits that all have the same free terms."""
         (free,) = objective.free[0, 1:].nonzero()
         root = np.sqrt(objective.factor[1:])[:, None]
-        rows = np.hstack(list(objective.design.blocks.map(lambda b: b.x[1 + free]).each()))
+        used = objective.share.any(axis=(0, 2))
+        own = objective.design.blocks.map(lambda b: b.x[1 + free].compress(used[b.part], axis=1))
+        rows = np.hstack(list(own.each()))
         basis = np.zeros((objective.design.terms, min(rows.shape)))
-        basis[free] = qr(rows / root[free], mode="economic", check_finite=False)[0] / root[free]
+        basis[free] = (
+            scipy.linalg.qr(rows / root[free], mode="economic", check_finite=False)[0] / root[free]
+        )
         size = basis.shape[1]
         rotated = replace(
             objective,

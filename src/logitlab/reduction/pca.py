@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, qr, svd
+import scipy
 
 from logitlab.arrays import Bools, Floats
 from logitlab.blocks import Blocks
@@ -40,7 +40,7 @@ class _Triangle:
 
     @staticmethod
     def of(rows: Floats) -> "_Triangle":
-        return _Triangle(qr(rows, mode="raw", check_finite=False, overwrite_a=True)[1])
+        return _Triangle(scipy.linalg.qr(rows, mode="raw", check_finite=False, overwrite_a=True)[1])
 
     def __add__(self, other: "_Triangle") -> "_Triangle":
         return _Triangle.of(np.vstack([self.r, other.r]))
@@ -54,7 +54,7 @@ def by_svd(blocks: Blocks[Block], standardised: Bools | None = None) -> Componen
     scale, spread = np.ones(len(mean)), np.sqrt(np.square(centred).sum(axis=0) / total)
     if standardised is not None:
         scale = np.where(standardised & (spread > 1e-9), spread, 1.0)
-    _, singular, axes = svd(centred / scale, full_matrices=False, check_finite=False)
+    _, singular, axes = scipy.linalg.svd(centred / scale, full_matrices=False, check_finite=False)
     return Components(mean, scale, _signed(axes), singular**2 / total)
 
 
@@ -62,7 +62,7 @@ def by_covariance(blocks: Blocks[Block]) -> Components:
     moments = blocks.sum(lambda block: gram(block.x, block.weight))
     moments = moments / moments[0, 0]
     mean = moments[0, 1:]
-    variance, axes = eigh(moments[1:, 1:] - np.outer(mean, mean))
+    variance, axes = scipy.linalg.eigh(moments[1:, 1:] - np.outer(mean, mean))
     return Components(
         mean, np.ones(len(mean)), _signed(axes.T[::-1]), np.maximum(variance[::-1], 0)
     )

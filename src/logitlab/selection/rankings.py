@@ -11,17 +11,15 @@ from logitlab.evaluation.tuning import Selection
 from logitlab.logistic.design import Block
 from logitlab.selection import forest, information, lasso
 
-# Above this many terms, elimination drops a tenth of them at a time.
-ONE_BY_ONE = 120
+ONE_BY_ONE, HALVED = 120, 2000
 
 
 def elimination_sizes(terms: int) -> list[int]:
+    """Half of the terms go at a time, then a quarter, and at last one by one."""
     sizes = [terms]
-    while sizes[-1] > 1:
-        sizes.append(
-            max(int(0.9 * sizes[-1]), ONE_BY_ONE) if sizes[-1] > ONE_BY_ONE else sizes[-1] - 1
-        )
-    return sizes
+    while (size := sizes[-1]) > ONE_BY_ONE:
+        sizes.append(size // 2 if size > HALVED else max(3 * size // 4, ONE_BY_ONE))
+    return [*sizes, *range(size - 1, 0, -1)]
 
 
 @dataclass(frozen=True)

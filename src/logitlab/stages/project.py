@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
-from logitlab.errors import UserError
-from logitlab.settings import Settings, read_yaml
+from logitlab.errors import UserError, suggestion
+from logitlab.settings import Settings, read_yaml, resolve
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ STAGES = [
     Stage("report", "report", "", "Which model to use"),
 ]
 NAMES = [stage.name for stage in STAGES]
+
+
+def changed(params: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    for key, value in changes.items():
+        section, _, name = key.rpartition(".")
+        (params.setdefault(section, {}) if section else params)[name] = value
+    return params
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,16 @@ class Project:
 
     def read(self, name: str) -> dict[str, Any]:
         return read_yaml((self.root / name).read_text(encoding="utf-8"), name)
+
+    def settings(self, changes: dict[str, Any]) -> Settings:
+        """With `changes`, by dotted key, over `params.yaml`."""
+        params = changed(self.read("params.yaml"), changes)
+        known = sorted(path.stem for path in (self.root / "conf/dataset").glob("*.yaml"))
+        if (name := params.get("dataset")) not in known:
+            raise UserError(
+                f"There is no dataset {name!r} in conf/dataset. {suggestion(str(name), known)}"
+            )
+        return resolve(params, self.read(f"conf/dataset/{name}.yaml"))
 
     @cached_property
     def _stages(self) -> dict[str, Any]:

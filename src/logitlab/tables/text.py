@@ -23,7 +23,7 @@ from logitlab.tables import values
 from logitlab.tables.grid import Grid
 from logitlab.tables.layout import HEAD_ROWS, find_layout
 
-CHUNK_BYTES = 2**23
+CHUNK_BYTES = 2**22
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "|": "|", "space": " "}
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 
@@ -44,7 +44,8 @@ class TextChunk:
             file.seek(self.span[0])
             data = file.read(self.span[1] - self.span[0])
         try:
-            data = data.decode(self.encoding).removeprefix("\ufeff").encode()
+            if not (self.encoding == "utf-8" and data.isascii()):
+                data = data.decode(self.encoding).removeprefix("\ufeff").encode()
         except UnicodeDecodeError as error:
             line = self.first_line + data.count(b"\n", 0, error.start)
             raise UserError(
@@ -138,8 +139,7 @@ class TextChunk:
 
 def read_text(path: Path, data: Data, wanted: Collection[str], most_bytes: int | None) -> Grid:
     """`most_bytes` is what memory may hold. Without it, the file is only ever read in chunks."""
-    source, encoding, reading = _decodable(path, data.encoding, most_bytes)
-    chunks = list(_chunks(path.name, source, encoding))
+    chunks, reading = _decodable(path, data.encoding, most_bytes)
     opening = chunks[0].utf8()
     lines = [line[0] for line in islice(LINE.finditer(opening), HEAD_ROWS)]
     # Fewer lines of a very wide table tell as much.
@@ -167,22 +167,16 @@ def _separator(head: str) -> str:
 
 def _decodable(
     path: Path, encoding: str | None, most_bytes: int | None
-) -> tuple[Path | bytes, str, list[str]]:
-    """The file, or its text in memory where it cannot be cut at any line; and the encoding."""
+) -> tuple[list[TextChunk], list[str]]:
+    """The file in chunks, which are in memory if it cannot be cut at any line; and how it is read."""
     zipped = path.suffix.lower() == ".gz"
-    try:
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            raw = (
-                file.read(most_bytes + 1)
-                if most_bytes
-                else file.read(CHUNK_BYTES) + file.readline()
-            )
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UserError(f"{path.name} is not a whole gzip file: {error}.") from None
-    if most_bytes and len(raw) > most_bytes:
-        raise too_large(path.name, most_bytes)
+    if zipped and most_bytes is None:
+        raise _uncuttable(path)
+    source = _unzipped(path, most_bytes or 0) if zipped else path
+    chunks, evidence = _chunks(path.name, source)
     encoding = (
-        encoding or chardet.detect(raw, max_bytes=len(raw) + 1, prefer_superset=True)["encoding"]
+        encoding
+        or chardet.detect(evidence, max_bytes=len(evidence) + 1, prefer_superset=True)["encoding"]
     )
     if encoding is None:
         raise UserError(
@@ -191,19 +185,35 @@ def _decodable(
         )
     try:
         encoding = codecs.lookup(encoding).name
-        if raw.isascii() and encoding == "cp1252":
-            encoding = "utf-8"  # for a file that is read in chunks, the rest may not be ASCII
-        reading = ["gzip"] * zipped + [f"{encoding.upper()} text"]
-        if not zipped and not encoding.startswith(("utf-16", "utf-32")):
-            return path, encoding, reading
+        is_plain = encoding == "cp1252" and evidence.isascii()
+        reading = ["gzip"] * zipped + ["plain text" if is_plain else f"{encoding.upper()} text"]
+        if not encoding.startswith(("utf-16", "utf-32")):
+            return [
+                replace(chunk, encoding="utf-8" if is_plain else encoding) for chunk in chunks
+            ], reading
         if most_bytes is None:
-            raise UserError(
-                f"engine.kind=dask cannot cut {path.name} ({', '.join(reading)}) into partitions. "
-                "Save it as UTF-8 text or as Parquet."
-            )
-        return raw.decode(encoding).encode(), "utf-8", reading
+            raise _uncuttable(path)
+        with _opened(source) as file:
+            return _chunks(path.name, file.read().decode(encoding).encode())[0], reading
     except (LookupError, UnicodeDecodeError) as error:
         raise UserError(f"{path.name} cannot be decoded ({error}). Set data.encoding.") from None
+
+
+def _unzipped(path: Path, most_bytes: int) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            raw = file.read(most_bytes + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{path.name} is not a whole gzip file: {error}.") from None
+    if len(raw) > most_bytes:
+        raise too_large(path.name, most_bytes)
+    return raw
+
+
+def _uncuttable(path: Path) -> UserError:
+    return UserError(
+        f"engine.kind=dask cannot cut gzip or UTF-16 into partitions. Save {path.name} as UTF-8 text or as Parquet."
+    )
 
 
 def too_large(name: str, most_bytes: int) -> UserError:
@@ -217,13 +227,28 @@ def _opened(source: Path | bytes) -> io.BufferedIOBase:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
 
 
-def _chunks(name: str, source: Path | bytes, encoding: str) -> Iterator[TextChunk]:
-    start, line = 0, 1
+def _chunks(name: str, source: Path | bytes) -> tuple[list[TextChunk], bytes]:
+    """Also the bytes that tell the encoding: the first chunk, and later ones that are not ASCII."""
+    chunks: list[TextChunk] = []
+    start, line, evidence = 0, 1, b""
     with _opened(source) as file:
-        while (data := file.read(CHUNK_BYTES) + file.readline()) or not start:
-            lines, quoted = data.count(b"\n"), b'"' in data and data.count(b'"') % 2
+        # Each chunk costs something for each column, so a wide table gets fewer.
+        lines = file.read(100_000).count(b"\n")
+        size = CHUNK_BYTES * int(np.clip(100 // (lines + 1), 1, 16))
+        file.seek(0)
+        while (data := file.read(size) + file.readline()) or not chunks:
+            quoted = b'"' in data and data.count(b'"') % 2
             # Never cut within a quoted cell. A lone quote (5" disk) must not join all the rest.
-            while quoted and file.tell() - start < 1.2 * CHUNK_BYTES and (more := file.readline()):
-                lines, quoted = lines + 1, (quoted + more.count(b'"')) % 2
-            yield TextChunk(name, source, (start, file.tell()), encoding, line)
-            start, line = file.tell() or 1, line + lines
+            rest = []
+            while quoted and file.tell() - start < 1.2 * size and (more := file.readline()):
+                rest.append(more)
+                quoted = (quoted + more.count(b'"')) % 2
+            data += b"".join(rest)
+            if not chunks or (len(evidence) < 4 * CHUNK_BYTES and not data.isascii()):
+                evidence += data
+            chunks.append(TextChunk(name, source, (start, file.tell()), "utf-8", line))
+            start, line = (
+                file.tell(),
+                line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)),
+            )
+    return chunks, evidence

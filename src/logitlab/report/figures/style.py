@@ -79,7 +79,7 @@ def _fonts() -> list[Any]:
     families = ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)]
     matplotlib.rcParams["font.family"] = families
     return [
-        font_manager.get_font(font_manager.findfont(font_manager.FontProperties([name])))
+        font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[name])))
         for name in families
     ]
 
