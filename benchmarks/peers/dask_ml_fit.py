@@ -2,19 +2,22 @@
 
 import sys
 import time
+from pathlib import Path
 
-import dask.dataframe as dd
+import dask.array as da
 import numpy as np
+import pandas as pd
+from dask import delayed
 from dask_ml.linear_model import LogisticRegression
 from distributed import Client, wait
 
 if __name__ == "__main__":
     with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
-        frame = dd.read_parquet(sys.argv[1])
-        X, y = (
-            each.to_dask_array(lengths=True).persist()
-            for each in (frame.drop(columns="y"), frame.y)
-        )
+        files = sorted(Path(sys.argv[1]).iterdir())
+        shape = pd.read_parquet(files[0]).shape
+        parts = [delayed(pd.read_parquet)(file).to_numpy() for file in files]
+        rows = da.concatenate([da.from_delayed(part, shape, float) for part in parts])
+        X, y = rows[:, :-1].map_blocks(np.ascontiguousarray).persist(), rows[:, -1].persist()
         wait([X, y])
         times = {}
         for solver in ("lbfgs", "newton"):

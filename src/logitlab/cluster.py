@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, TypeVar
 
 import dask.config
@@ -28,17 +27,17 @@ class Cluster:
     def run(self, task: Callable[[Any], U], parts: Sequence[Any]) -> Iterator[U]:
         """A lost task is run again by Dask, and the order of the sum stays the same."""
         try:
-            self._need_workers()
-            # A window of tasks, so that finished results do not pile up on the workers.
-            window = 8 * sum(self.client.nthreads().values())
-            waiting = iter(parts)
-            futures: list[Future[U]] = []
-            while True:
-                if more := list(islice(waiting, window if len(futures) < window else 0)):
-                    futures += self.client.map(task, more, pure=False, key="logitlab")
-                if not futures:
-                    return
-                yield self._result(futures.pop(0))
+            # A window of tasks at a time, so that results do not pile up on the workers.
+            window = 8 * self.threads()
+            waiting = (
+                self.client.map(task, parts[at : at + window], pure=False, key="logitlab")
+                for at in range(0, len(parts), window)
+            )
+            current = next(waiting, [])
+            while current:
+                following = next(waiting, [])
+                yield from map(self._result, current)
+                current = following
         except KilledWorker as error:
             raise UserError(
                 "A partition stopped every Dask worker that took it, most likely for want of "
@@ -59,25 +58,34 @@ class Cluster:
             except TimeoutError:
                 if future.status == "error":
                     raise
-                self._need_workers()
+                self.threads()
 
-    def _need_workers(self) -> None:
+    def threads(self) -> int:
+        """Of all the workers. If there is none, it waits for one."""
         deadline = time.monotonic() + self.timeout
-        while not self._workers():
+        while True:
+            if self.client.status != "running" or self.client.scheduler is None:
+                raise ConnectionError
+            if found := sum(self.client.nthreads().values()):
+                return int(found)
             if time.monotonic() > deadline:
                 raise UserError(f"The Dask cluster has had no worker for {self.timeout:g} s.")
             time.sleep(0.2)
-
-    def _workers(self) -> bool:
-        if self.client.status != "running" or self.client.scheduler is None:
-            raise ConnectionError
-        return bool(self.client.nthreads())
 
 
 @contextmanager
 def connect(engine: Engine) -> Iterator[Cluster]:
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": engine.timeout}))
+        stack.enter_context(
+            dask.config.set(
+                {
+                    "distributed.comm.timeouts.connect": engine.timeout,
+                    # By Dask's default, every block's memory goes back to the system at once.
+                    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
+                    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+                }
+            )
+        )
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         target = engine.address or stack.enter_context(
             LocalCluster(
@@ -116,7 +124,7 @@ def _check_same_code(cluster: Cluster) -> None:
         code = b"".join(path.read_bytes() for path in sorted(root.rglob("*.py")))
         return hashlib.sha256(code).hexdigest()
 
-    cluster._need_workers()
+    cluster.threads()
     own = fingerprint()
     for worker, found in cluster.client.run(fingerprint).items():
         if found != own:

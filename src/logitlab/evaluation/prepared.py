@@ -87,13 +87,16 @@ def batch_of(frame: Frame, roles: Roles, label: Ints, part: Ints, row: Ints) -> 
 
 
 def _batches(folder: Path, files: dict[str, int], roles: Roles, engine: Engine) -> Blocks[Batch]:
-    def read(file: tuple[str, int]) -> Iterator[Batch]:
-        frame, first = read_frame(folder / file[0]), file[1]
-        row = first + np.arange(len(next(iter(frame.values()))))
-        label, part = np.load(folder / "parts.npy", mmap_mode="r")[:, first : first + len(row)]
-        yield batch_of(frame, roles, np.array(label), np.array(part), row)
+    def read(group: list[tuple[str, int]]) -> Iterator[Batch]:
+        for file, first in group:
+            frame = read_frame(folder / file)
+            row = first + np.arange(len(next(iter(frame.values()))))
+            label, part = np.load(folder / "parts.npy", mmap_mode="r")[:, first : first + len(row)]
+            yield batch_of(frame, roles, np.array(label), np.array(part), row)
 
-    return Blocks(list(files.items()), read, engine)
+    # Several files to a task, once there are enough to keep every worker busy.
+    listed, step = list(files.items()), min(1 + len(files) // 12, 8)
+    return Blocks([listed[at : at + step] for at in range(0, len(listed), step)], read, engine)
 
 
 def prepare(table: Table, split: Split, seed: int, folder: Path, engine: Engine) -> Store:

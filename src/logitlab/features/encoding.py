@@ -81,13 +81,13 @@ class Encoding(Record, frozen=True):
         if self.column.kind == "presence":
             out[0] = column
             return
-        absent = np.isnan(column)
+        (absent,) = np.isnan(column).nonzero()
         for row, number in zip(out, self.numbers, strict=False):
             np.subtract(number.values(column), number.center, out=row)
             row[absent] = number.fill - number.center
             row *= 1 / number.scale
         if self.missing:
-            out[-1] = absent
+            out[-1] = np.isnan(column)
 
     def unfamiliar(self, column: Floats | Words) -> int:
         """How many values are of a level, or missing, where the training rows had none such."""

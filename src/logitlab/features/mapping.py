@@ -17,8 +17,8 @@ from logitlab.logistic.design import Block, block_slices, centred
 from logitlab.tables.batch import Batch
 from logitlab.tables.table import Frame
 
-# The most terms × rows that are mapped at a time.
-RUN_CELLS = 2**22
+# About this many terms × rows are mapped at a time, which stay in the processor's cache.
+RUN_CELLS = 2**19
 
 
 class Term(Record, frozen=True):
@@ -135,7 +135,7 @@ class Mapping(Record, frozen=True):
         return plain == [(term.inputs, term.spline, term.center, term.scale) for term in self.terms]
 
     def runs(self, rows: int) -> Iterator[slice]:
-        step = max(RUN_CELLS // max(len(self.terms), len(self.inputs)), 256)
+        step = max(RUN_CELLS // max(len(self.terms), len(self.inputs)), 1024)
         return (slice(start, start + step) for start in range(0, rows, step))
 
     def raw(self, theta: Floats, inputs: Floats) -> Floats:

@@ -28,7 +28,7 @@ class RowSpace:
         """For fits that all have the same free terms."""
         (free,) = objective.free[0, 1:].nonzero()
         root = np.sqrt(objective.factor[1:])[:, None]
-        used = objective.share.any(axis=(0, 2))
+        used = objective.share.sum(axis=(0, 2)) > 0
         own = objective.design.blocks.map(lambda b: b.x[1 + free].compress(used[b.part], axis=1))
         rows = np.hstack(list(own.each()))
         basis = np.zeros((objective.design.terms, min(rows.shape)))
