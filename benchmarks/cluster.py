@@ -33,7 +33,8 @@ def all_stages(folder):
                 "logitlab", "run", table, "--target=y", "--out", own, "engine.kind=dask"
             )
         print(
-            f"| {rows:,} rows | {seconds:.0f} s | {seconds / rows * 1e6:.1f} s per million | largest process {peak / 1e6:.0f} MB",
+            f"| {rows:,} rows | {seconds:.0f} s | {seconds / rows * 1e6:.1f} s per million | "
+            f"largest process {peak / 1e6:.0f} MB",
             flush=True,
         )
 

@@ -37,7 +37,9 @@ def main(case):
                     measure(rows, Path(folder)) for rows in (10**5, 10**6)
                 )
             print(
-                f"| {name} | {fast:.3g} s → {slow:.3g} s ({slow / fast:.1f}×) | {small / 1e6:.0f} MB → "
-                f"{large / 1e6:.0f} MB ({large / small:.1f}×) | {large / (8e6 * COLUMNS):.2f}× the matrix",
+                f"| {name} | {fast:.3g} s → {slow:.3g} s ({slow / fast:.1f}×) | "
+                f"{small / 1e6:.0f} MB → "
+                f"{large / 1e6:.0f} MB ({large / small:.1f}×) | "
+                f"{large / (8e6 * COLUMNS):.2f}× the matrix",
                 flush=True,
             )

@@ -64,7 +64,8 @@ def embedding(name, X):
         ours,
         "scikit-learn",
         theirs,
-        f"trustworthiness {trustworthiness(X, points):.4f} against {trustworthiness(X, expected):.4f}",
+        f"trustworthiness {trustworthiness(X, points):.4f} against "
+        f"{trustworthiness(X, expected):.4f}",
     )
 
 

@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 from dataclasses import replace
+from threading import Timer
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,18 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from support import QUICK, build, customers, logitlab, shell, table_of
 
-from logitlab.cluster import Cluster
+from logitlab.blocks import Blocks
+from logitlab.cluster import Cluster, connect
 from logitlab.compare.revisions import flattened
 from logitlab.errors import UserError
+from logitlab.evaluation.prepared import prepare
 from logitlab.logistic.design import Design
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit
+from logitlab.settings import Data, Engine, Split
 from logitlab.tables import text
+from logitlab.tables.formats import open_table
+from logitlab.tables.table import Table
 
 
 def start():
@@ -71,6 +77,27 @@ def test_all_stages_and_predict_agree_with_the_local_engine(churn, address, tmp_
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "dask.csv"), pd.read_csv(tmp_path / "local.csv"), atol=1e-9
     )
+
+
+def test_a_csv_is_cut_into_partitions(address, tmp_path, monkeypatch):
+    customers(1000).to_csv(
+        path := tmp_path / "t.csv", sep=";", decimal=",", index=False, encoding="cp1252"
+    )
+    expected = build(path, tmp_path, target="Churn").store.prepared.digests
+    monkeypatch.setattr(text, "CHUNK_BYTES", 5000)
+    with connect(Engine(address=address)) as cluster:
+        data = Data(target="Churn")
+        table = Table.of(open_table(path, data, ["Churn"], None), data, cluster)
+        found = prepare(table, Split(), 123, tmp_path, cluster).prepared
+    assert len(found.files) > 5
+    assert found.digests == expected
+
+
+def test_a_scheduler_that_goes_away_is_named():
+    with start() as local, connect(Engine(address=local.scheduler_address, timeout=2)) as cluster:
+        Timer(0.5, local.close).start()
+        with pytest.raises(UserError, match=r"scheduler|worker"):
+            Blocks([0.2] * 100, lambda pause: [time.sleep(pause)], cluster).sum(lambda _: 1)
 
 
 def test_a_sample_does_not_depend_on_the_partitions(tmp_path):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -163,6 +164,8 @@ def resolve(params: Mapping[str, Any], dataset: Mapping[str, Any]) -> Settings:
         settings = msgspec.convert(merged, Settings)
     except msgspec.ValidationError as error:
         raise UserError(_explain(str(error), merged)) from None
+    if settings.engine.address:
+        settings = replace(settings, engine=replace(settings.engine, kind="dask"))
     _check_together(settings)
     return settings
 
@@ -226,10 +229,6 @@ def _check_together(settings: Settings) -> None:
         (
             settings.engine.kind == "dask" and train.solver == "sklearn",
             "train.solver=sklearn needs the table in memory, so it cannot run on engine.kind=dask.",
-        ),
-        (
-            settings.engine.kind == "local" and settings.engine.address,
-            "engine.address is set, but engine.kind is local. Set engine.kind=dask to use it.",
         ),
     ]
     for fault, message in faults:

@@ -77,7 +77,8 @@ def test_real_tables_reach_their_reference_scores(number, tmp_path):
     settings = {"target": target, "split": {"test_size": 0}}
     built = build(shared(table["file"]), tmp_path, **settings)
     assert built.store.prepared.train_rows == table["rows"]
-    assert list(built.store.prepared.schema.left_out) == table["dropped"]
+    left_out = built.store.prepared.schema.left_out
+    assert [name for name, why in left_out.items() if why != "constant"] == table["dropped"]
     study = built.study
     assert (
         study.assess(1.0, train(study, 1.0).solution.theta).candidate.cv.roc_auc

@@ -111,7 +111,8 @@ def test_the_page_in_a_browser(troubled, reproduced):
             ) == len(list(folder.glob("reports/figures/*/*.png")))
             assert (
                 page.evaluate(
-                    "[...document.querySelectorAll('nav a')].filter(a => document.querySelector(a.hash)).length"
+                    "[...document.querySelectorAll('nav a')].filter(a => "
+                    "document.querySelector(a.hash)).length"
                 )
                 == 7
             )

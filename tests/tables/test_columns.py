@@ -14,6 +14,7 @@ COLUMNS = {
         [f"Called on day {each % 200} and asked about the last invoice" for each in range(300)],
         "free text",
     ),
+    "always": ([7] * 300, "constant"),
     "nothing": ([""] * 300, "empty"),
     "salary": (RANDOM.choice(10**5, 300, replace=False), "number"),
     "sorted salary": (np.sort(RANDOM.choice(10**5, 300, replace=False)), "number"),

@@ -15,7 +15,10 @@ def main(arguments: Namespace) -> None:
     request = PullRequest.current() if arguments.post or not arguments.base else None
     base = Revision.named(arguments.base or (request.base if request else ""))
     head, workspace = Revision.named("HEAD"), Revision.named(WORKSPACE)
-    stale = "The committed results are not those that the pipeline gives now. Run dvc repro, and commit them."
+    stale = (
+        "The committed results are not those that the pipeline gives now. Run dvc repro, and "
+        "commit them."
+    )
     obstacle = stale if changed_results(head, workspace) else None
     text = comment_text(
         compare(base, head, workspace.settings().diff.min_change, obstacle), base, head

@@ -62,7 +62,8 @@ def _refuse_overwrite(folder: Path, names: list[str] | list[Path]) -> None:
     for name in names:
         if (folder / name).exists() or (folder / name).is_symlink():
             raise UserError(
-                f"{folder / name} exists already, and `logitlab init` overwrites nothing. Choose a new folder."
+                f"{folder / name} exists already, and `logitlab init` overwrites nothing. "
+                "Choose a new folder."
             )
 
 
@@ -138,7 +139,8 @@ def _next_steps(folder: Path, committed: bool) -> str:
         (not committed, "The folder was a Git repository already: commit the new files."),
         (
             not is_active,
-            f"`dvc` and `logitlab` are not both on the PATH. Write `{own} dvc` for `dvc`, or add {scripts} to the PATH.",
+            f"`dvc` and `logitlab` are not both on the PATH. Write `{own} dvc` for `dvc`, or "
+            f"add {scripts} to the PATH.",
         ),
         (
             not _has_identity(folder),

@@ -20,7 +20,8 @@ SETTINGS = (
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
         "logitlab",
-        description="An honest, readable logistic model from a table, and a verdict on each change to it.",
+        description="An honest, readable logistic model from a table, and a verdict on each "
+        "change to it.",
     )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -158,7 +159,8 @@ def parser() -> argparse.ArgumentParser:
     stage = command(
         "stage",
         "run one stage of the project here, as a Hydra app",
-        f"This is what dvc.yaml calls. {SETTINGS} With those, or --multirun, results go to outputs/.",
+        f"This is what dvc.yaml calls. {SETTINGS} With those, or --multirun, results go to "
+        "outputs/.",
         "train-logreg train.lambda=0,1 --multirun",
     )
     stage.add_argument("stage", choices=NAMES, metavar="STAGE", help=", ".join(NAMES))
@@ -167,7 +169,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> None:
-    # Blocks of rows have threads of their own. BLAS's would spin against them, and against other runs.
+    # Blocks of rows have their own threads. BLAS's would spin against them, and other runs.
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     for stream in (sys.stdout, sys.stderr):

@@ -15,7 +15,8 @@ def main(arguments: Namespace) -> int:
     ranking = sweep.rank()
     if not ranking.entries and not ranking.failed:
         raise UserError(
-            "HEAD has no finished experiment with a model. Run some: `dvc exp run --queue -S train.lambda=0,1,100`, then `dvc exp run --run-all`."
+            "HEAD has no finished experiment with a model. Run some: `dvc exp run --queue -S "
+            "train.lambda=0,1,100`, then `dvc exp run --run-all`."
         )
     lines = [sweep.table(ranking)] if ranking.entries else []
     if ranking.swept:
@@ -24,7 +25,8 @@ def main(arguments: Namespace) -> int:
         lines.append(f"Figure: {path}")
     if ranking.failed:
         lines.append(
-            f"FAILED: {listing(ranking.failed, 20)}. `dvc queue logs NAME` says why, and `dvc queue remove --failed` clears them."
+            f"FAILED: {listing(ranking.failed, 20)}. `dvc queue logs NAME` says why, and `dvc "
+            "queue remove --failed` clears them."
         )
     print(
         msgspec.json.format(msgspec.json.encode(ranking)).decode()

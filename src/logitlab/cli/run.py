@@ -24,7 +24,8 @@ def main(arguments: Namespace) -> None:
     results = {(folder / name).resolve() for stage in STAGES for name in project.outputs(stage)}
     if results & {table := Path(settings.data.path).resolve(), *table.parents}:
         raise UserError(
-            f"{settings.data.path} lies where the results would go. Choose another folder with --out."
+            f"{settings.data.path} lies where the results would go. Choose another folder "
+            "with --out."
         )
     pipeline.run_apart(project, settings, stages, folder)
     print(

@@ -48,7 +48,8 @@ def compare(
         try:
             if stages := stale_stages(side):
                 raise UserError(
-                    f"The results of {side.name} are stale: {listing(stages, 7)} must run again. Run dvc repro."
+                    f"The results of {side.name} are stale: {listing(stages, 7)} must run "
+                    "again. Run dvc repro."
                 )
             models[-1] = side.model()
         except UserError as error:

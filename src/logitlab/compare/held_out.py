@@ -38,7 +38,8 @@ def held_out(named: list[tuple[str, Model]], settings: Settings) -> HeldOut:
     (base_name, base), (other_name, other) = named
     if _task(base) != _task(other):
         raise UserError(
-            f"The target differs: “{base.target}” ({quoted(base.classes)}) against “{other.target}” ({quoted(other.classes)})."
+            f"The target differs: “{base.target}” ({quoted(base.classes)}) against "
+            f"“{other.target}” ({quoted(other.classes)})."
         )
     for name, model in named:
         if not model.training.split.test_size:
@@ -50,7 +51,8 @@ def held_out(named: list[tuple[str, Model]], settings: Settings) -> HeldOut:
         grid = open_source(settings.source, settings.data, settings.dataset, most_cells)
     except UserError as error:
         raise UserError(
-            f"The data is not here to score the models on. {error} With a DVC remote, dvc pull fetches it."
+            f"The data is not here to score the models on. {error} With a DVC remote, dvc "
+            "pull fetches it."
         ) from None
     table = Table.of(grid, settings.data, Threads())
     lengths = dict(
@@ -60,7 +62,8 @@ def held_out(named: list[tuple[str, Model]], settings: Settings) -> HeldOut:
     (_, unseen), (test, _) = (_sides(table, firsts, name, model) for name, model in named)
     if seen := np.count_nonzero(test & ~unseen):
         raise UserError(
-            f"{base_name} may have been trained on {seen:,} of the {test.sum():,} test rows of {other_name}: {_why(base, other)}"
+            f"{base_name} may have been trained on {seen:,} of the {test.sum():,} test rows "
+            f"of {other_name}: {_why(base, other)}"
         )
     return _predict(table, firsts, base, other, test)
 
@@ -101,12 +104,14 @@ def _sides(table: Table, firsts: dict[Place, int], name: str, model: Model) -> t
     ]
     if changed and not by_id:
         raise UserError(
-            f"The table here is not the one that {name} was trained on (it differs in {quoted(changed, 3)}), "
+            f"The table here is not the one that {name} was trained on (it differs in "
+            f"{quoted(changed, 3)}), "
             "so any row may have been a training row. With data.id, edited tables stay comparable."
         )
     if roles.id and model.target in changed and _is_renumbered(table, roles.id.name):
         raise UserError(
-            f"The labels have changed, and “{roles.id.name}” only counts the rows, so it may have been "
+            f"The labels have changed, and “{roles.id.name}” only counts the rows, so it may "
+            "have been "
             f"renumbered since {name} was trained."
         )
     part = divide(table.grid, list(keys), roles, None, split, training.seed).part

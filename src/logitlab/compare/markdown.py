@@ -90,7 +90,10 @@ def _reason(found: Comparison) -> str:
         return found.cause or ""
     rows = f"the {found.rows:,} rows that neither model was trained on"
     if found.verdict != "indistinguishable":
-        return f"{found.other} has a {'lower' if change.value < 0 else 'higher'} log loss than {found.base} on {rows}, by more than chance explains."
+        return (
+            f"{found.other} has a {'lower' if change.value < 0 else 'higher'} log loss than "
+            f"{found.base} on {rows}, by more than chance explains."
+        )
     why = (
         "within chance"
         if change.low <= 0 <= change.high

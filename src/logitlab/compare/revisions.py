@@ -57,7 +57,8 @@ class Revision:
             return Revision(name, None)
         if not (commit := _commit(name) or _experiment(name)):
             raise UserError(
-                f"{name!r} is neither a Git revision nor a DVC experiment here. A shallow clone may lack it."
+                f"{name!r} is neither a Git revision nor a DVC experiment here. A shallow "
+                "clone may lack it."
             )
         return Revision(name[:7] if name == commit else name, commit)
 

@@ -56,7 +56,7 @@ def on_test_rows(candidate: Candidate, sample: Block, population: int, seed: int
 def paired_out_of_fold(
     candidates: Sequence[Candidate], folds: Folds, sample: Block, population: int, seed: int
 ) -> dict[tuple[int, int], Interval]:
-    """For each pair, the later one's log loss minus the earlier one's, on the same held-out rows."""
+    """For each pair, the later's log loss minus the earlier's, on the same held-out rows."""
     held = folds.held[:, sample.part]
     population = round(population * held.any(axis=0).mean())
     sample = sample.rows(np.flatnonzero(held.any(axis=0)))

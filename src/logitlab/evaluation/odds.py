@@ -57,11 +57,13 @@ def infer(
         (kind == "unknown", "it could not be settled whether the unpenalised fit has an optimum."),
         (
             kind != "none" and (design.outputs > 1 or groups),
-            "the classes are separated, and Firth's remedy holds only for two classes and independent rows.",
+            "the classes are separated, and Firth's remedy holds only for two classes and "
+            "independent rows.",
         ),
         (
             groups is not None and groups < FEWEST_GROUPS,
-            f"rows of one group are not independent, and errors by group need {FEWEST_GROUPS} groups or more.",
+            f"rows of one group are not independent, and errors by group need {FEWEST_GROUPS} "
+            "groups or more.",
         ),
     ]
     withheld = next((reason for applies, reason in reasons if applies), None)

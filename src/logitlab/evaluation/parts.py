@@ -122,7 +122,8 @@ def _parts(label: Ints, columns: dict[str, Hashes | Floats], split: Split, seed:
         test = splits.stratified_test(label, split.test_size, seed)
     if (split.test_size and not test.any()) or np.count_nonzero(~test) <= split.folds:
         raise UserError(
-            f"split.test_size={split.test_size:g} leaves {np.count_nonzero(~test)} training rows and "
+            f"split.test_size={split.test_size:g} leaves {np.count_nonzero(~test)} training "
+            "rows and "
             f"{np.count_nonzero(test)} test rows. Change it (0 means no test split), or add rows."
         )
     part = np.full(len(label), TEST, np.int8)

@@ -132,14 +132,16 @@ def _category(
     counts = values.merged(dict(spellings))
     missing = bool(counts.pop("", 0))
     kept = list(counts)
-    if pooled := len(counts) > most:
+    # Levels of a row or two, such as names, teach nothing and would put those rows in Git.
+    if pooled := len(counts) > min(most, max(10, sum(counts.values()) / 4)):
         commonest = sorted(counts, key=lambda level: (-counts[level], level))[:most]
         kept = [level for level in commonest if counts[level] >= FEWEST_LEVEL_ROWS]
     levels = values.in_order(kept)
     if reference is not None:
         if values.key(reference) not in (keys := values.key_list(levels)):
             raise UserError(
-                f"data.reference: {column.name!r} has no level {reference!r}. {suggestion(reference, levels)}"
+                f"data.reference: {column.name!r} has no level {reference!r}. "
+                f"{suggestion(reference, levels)}"
             )
         levels.insert(0, levels.pop(keys.index(values.key(reference))))
     return Encoding(column, (), tuple(levels), pooled, missing) if counts else None
@@ -157,12 +159,14 @@ def check_size(
     fewer = "Lower features.degree or features.max_levels, or list columns in data.drop"
     if terms > limit:
         raise UserError(
-            f"The settings give {terms:,} terms, and the limit for this table is {limit:,}. {fewer}."
+            f"The settings give {terms:,} terms, and the limit for this table is {limit:,}. "
+            f"{fewer}."
         )
     if most_cells and rows * terms > most_cells:
         raise UserError(
             f"{rows:,} rows × {terms:,} terms make {rows * terms:,} cells, and the limit in memory "
-            f"is {most_cells:,.0f}. Set engine.kind=dask, or raise engine.max_cells. Or: {fewer.lower()}."
+            f"is {most_cells:,.0f}. Set engine.kind=dask, or raise engine.max_cells. Or: "
+            f"{fewer.lower()}."
         )
 
 
@@ -182,7 +186,8 @@ def fit_terms(batches: Blocks[Batch], encodings: Sequence[Encoding], features: F
         total, first, second = batches.sum(moments)
     if not np.isfinite(second).all():
         raise UserError(
-            "Some terms are too large to compute. Set features.scale=true, or lower features.degree."
+            "Some terms are too large to compute. Set features.scale=true, or lower "
+            "features.degree."
         )
     terms = []
     for term, mean, square in zip(

@@ -21,7 +21,9 @@ def place_knots(values: Floats, weight: Floats) -> tuple[float, ...]:
     count = int(np.clip(np.sqrt(mass.sum()) / 5, 3, 32))
     mass = np.minimum(mass, np.sort(mass)[-min(count, len(mass)) :].min() * 2)
     at = np.searchsorted(mass.cumsum() / mass.sum(), np.arange(1, count) / count - 1e-9)
-    return tuple(np.unique(np.r_[distinct[0], distinct[at], distinct[-1]]).tolist())
+    # Between values, so that the model's file holds no row's own.
+    between = (distinct[:-1] + distinct[1:]) / 2
+    return tuple(between[np.unique(np.r_[0, at, len(between)].clip(max=len(between) - 1))].tolist())
 
 
 def size(knots: tuple[float, ...]) -> int:

@@ -80,7 +80,8 @@ def overfitting(model: Candidate) -> Alarm | None:
     return Alarm(
         "The model is overfitting",
         f"On its training rows, ROC AUC is {score(train.roc_auc)} and log loss "
-        f"{score(train.log_loss)}; on held-out rows they are {score(cv.roc_auc)} and {score(cv.log_loss)}.",
+        f"{score(train.log_loss)}; on held-out rows they are {score(cv.roc_auc)} and "
+        f"{score(cv.log_loss)}.",
         "Raise train.lambda, set report.model=tuned, or use fewer terms.",
     )
 
@@ -103,7 +104,8 @@ def few_events(model: Candidate, study: Study) -> Alarm | None:
         "There are too few events per term",
         f"The rarest class has {count(round(events), 'training row')} for {count(terms, 'term')}, "
         "so single coefficients are unreliable.",
-        "Get more rows of that class, merge rare classes, or use fewer columns or a lower features.degree.",
+        "Get more rows of that class, merge rare classes, or use fewer columns or a lower "
+        "features.degree.",
     )
 
 
@@ -130,6 +132,7 @@ def lambda_at_edge(tuning: Tuning) -> Alarm | None:
 def stopped_short(solver: str, gap: float) -> Alarm:
     return Alarm(
         "The solver stopped short",
-        f"{solver} did not converge in every fit. On all training rows, J is {max(gap, 0):.2g} above its minimum.",
+        f"{solver} did not converge in every fit. On all training rows, J is "
+        f"{max(gap, 0):.2g} above its minimum.",
         "Raise train.max_steps, set features.scale=true, or use train.solver=newton.",
     )

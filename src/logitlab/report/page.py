@@ -53,7 +53,8 @@ def summary(title: str, chapters: Sequence[Chapter]) -> str:
             for each in chapters[0].blocks
             if isinstance(each, Table) and not each.folded
         ),
-        "The full page, with figures, is `report.html` beside this file, once the pipeline has run.",
+        "The full page, with figures, is `report.html` beside this file, once the pipeline "
+        "has run.",
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -72,7 +72,8 @@ class Manifest:
                 else next((each for each in path.parents if each.is_file()), None)
             ):
                 raise UserError(
-                    f"{blocking} is in the way, and `logitlab run` did not write it. Move it, or choose another folder with --out."
+                    f"{blocking} is in the way, and `logitlab run` did not write it. Move it, "
+                    "or choose another folder with --out."
                 )
 
     def replace_all(self, made: Path) -> None:

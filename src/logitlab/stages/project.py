@@ -1,4 +1,4 @@
-"""A project's own files: what `dvc.yaml` declares for each stage, and the settings that it may read."""
+"""A project's own files: its settings, and what `dvc.yaml` declares for each stage."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,7 +53,8 @@ class Project:
     def here() -> "Project":
         if not (project := Project(Path.cwd())).exists():
             raise UserError(
-                "This is not a project's top folder, with its dvc.yaml and conf/. `logitlab init` makes one."
+                "This is not a project's top folder, with its dvc.yaml and conf/. `logitlab "
+                "init` makes one."
             )
         return project
 

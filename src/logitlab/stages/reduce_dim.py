@@ -41,7 +41,7 @@ def run(settings: Settings, workspace: Workspace, out: Writer) -> None:
     shown = structure.Shown(mapping.block(sample), prepared.classes, names, bool(named))
     if shape := settings.source.image:
         structure.pictures(
-            out, components, shown, mapping, [each.name for each in prepared.schema.inputs], shape
+            out, components, shown, mapping, prepared.schema.names[: shape[0] * shape[1]], shape
         )
     structure.projection(out, components, outliers, shown, mapping)
     if prepared.classes:

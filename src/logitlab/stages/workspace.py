@@ -30,7 +30,7 @@ SKIPPED = "the table has no labels. Set data.target to name them."
 
 
 class Choice(Struct, frozen=True):
-    """A model that cross-validation chose. Index 0 is for all training rows, then come the folds."""
+    """A model that cross-validation chose. For all training rows, then for each fold."""
 
     lam: Floats
     theta: Floats

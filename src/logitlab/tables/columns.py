@@ -157,6 +157,8 @@ def reason_to_leave_out(name: str, found: Survey, kind: Kind) -> str | None:
     rows, span = filled(found), found.range
     if not rows:
         return "empty"
+    if rows == found.count["rows"] and distinct(found) == 1 and (not span or span.low == span.high):
+        return "constant"
     if kind == "category" and rows >= 10:
         share = distinct(found) / (rows + found.count["absent_word"])
         if found.count["letters"] > 30 * rows and share > 0.5:

@@ -1,4 +1,4 @@
-"""What each column of a training table is for: an input, a part of the study's design, or nothing."""
+"""What each column of a training table is for: an input, a role in the study, or nothing."""
 
 from collections import Counter
 

@@ -54,7 +54,8 @@ class TextChunk:
         if (at := data.find(b"\0")) >= 0:
             line = self.first_line + data.count(b"\n", 0, at)
             raise UserError(
-                f"{self.name}, line {line}: a NUL byte. The file is damaged, or needs data.encoding."
+                f"{self.name}, line {line}: a NUL byte. The file is damaged, or needs "
+                "data.encoding."
             )
         if self.skipped:
             data = data[list(islice(LINE.finditer(data), self.skipped))[-1].end() :]
@@ -168,7 +169,7 @@ def _separator(head: str) -> str:
 def _decodable(
     path: Path, encoding: str | None, most_bytes: int | None
 ) -> tuple[list[TextChunk], list[str]]:
-    """The file in chunks, which are in memory if it cannot be cut at any line; and how it is read."""
+    """Chunks, held in memory if the file cannot be cut at any line; and how it is read."""
     zipped = path.suffix.lower() == ".gz"
     if zipped and most_bytes is None:
         raise _uncuttable(path)
@@ -212,7 +213,8 @@ def _unzipped(path: Path, most_bytes: int) -> bytes:
 
 def _uncuttable(path: Path) -> UserError:
     return UserError(
-        f"engine.kind=dask cannot cut gzip or UTF-16 into partitions. Save {path.name} as UTF-8 text or as Parquet."
+        f"engine.kind=dask cannot cut gzip or UTF-16 into partitions. Save {path.name} as "
+        "UTF-8 text or as Parquet."
     )
 
 

@@ -91,7 +91,8 @@ def write(
             "effects",
             of_how_many(len(shown), len(effects), "curves")
             + (f"Log odds of “{classes[1]}”" if len(theta) == 1 else "Log odds of each class")
-            + " against the column's median, with the others at their means. The band spans the folds' fits, and the ticks mark deciles.",
+            + " against the column's median, with the others at their means. The band spans "
+            "the folds' fits, and the ticks mark deciles.",
             curves.effects,
             [(each.name, each.values, each.curves, each.deciles) for each in shown],
             classes,
@@ -141,7 +142,10 @@ def boundaries(
 
 def sigmoid(out: Writer, theta: Floats, sample: Block, classes: list[str]) -> None:
     odds, label, names = log_odds(theta @ sample.x), sample.label, classes
-    caption = "Training rows on the sigmoid, which turns a score into a probability. Extreme scores sit at the ends."
+    caption = (
+        "Training rows on the sigmoid, which turns a score into a probability. Extreme scores "
+        "sit at the ends."
+    )
     if len(odds) > 1:
         label, names = (
             1 * (odds.argmax(axis=0) == label),

@@ -38,7 +38,8 @@ def write(out: Writer, store: Store, sample: Batch, source: Source) -> None:
     out.say(source.about, f"Source: {source.credit}." if source.credit else "")
     out.say(
         f"{prepared.name} was read as: {'; '.join(schema.reading)}." if schema.reading else "",
-        f"It has {count(prepared.rows, 'row')} and {count(sum(map(bool, schema.names)), 'column')}.",
+        f"It has {count(prepared.rows, 'row')} and "
+        f"{count(sum(map(bool, schema.names)), 'column')}.",
         _split(prepared),
     )
     if prepared.rows > used:
@@ -106,7 +107,10 @@ def _split(prepared: Prepared) -> str:
             else " a stratified draw"
         )
         folds = f"{split.folds} stratified folds"
-    return f"{test if prepared.test_rows else 'There is no test split'}. The {prepared.train_rows:,} training rows form {folds}."
+    return (
+        f"{test if prepared.test_rows else 'There is no test split'}. The {prepared.train_rows:,} "
+        f"training rows form {folds}."
+    )
 
 
 def _spelled(column: Column, cells: Floats | Words) -> list[str]:

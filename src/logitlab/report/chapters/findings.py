@@ -51,22 +51,28 @@ def headline(out: Writer, contest: Contest, prepared: Prepared) -> None:
     how = "nested cross-validation" if contest.shipped != "trained" else "cross-validation"
     test = contest.tests.get(contest.shipped)
     on_test = (
-        f"ROC AUC is {with_interval(test.overall['roc_auc'])}, and accuracy {with_interval(test.overall['accuracy'])}"
+        f"ROC AUC is {with_interval(test.overall['roc_auc'])}, and accuracy "
+        f"{with_interval(test.overall['accuracy'])}"
         if test
         else ""
     )
     out.chapter.findings += [
-        f"The {contest.shipped} model (λ = {model.lam:g}, {count(model.terms, 'term')}) predicts {task}. "
-        f"On rows it has not seen, it is right {found.accuracy:.1%} of the time, against {plain.accuracy:.1%} for always guessing the commonest class.",
+        f"The {contest.shipped} model (λ = {model.lam:g}, {count(model.terms, 'term')}) "
+        f"predicts {task}. "
+        f"On rows it has not seen, it is right {found.accuracy:.1%} of the time, against "
+        f"{plain.accuracy:.1%} for always guessing the commonest class.",
         (
-            f"By {how}, its ROC AUC is {score(found.roc_auc)} (0.5 is chance, 1 is perfect) and its log loss {score(found.log_loss)}."
+            f"By {how}, its ROC AUC is {score(found.roc_auc)} (0.5 is chance, 1 is perfect) "
+            f"and its log loss {score(found.log_loss)}."
             + (
-                f" The {prepared.test_rows:,} test rows are too few to rely on alone; there, with 95% intervals, {on_test}."
+                f" The {prepared.test_rows:,} test rows are too few to rely on alone; there, "
+                f"with 95% intervals, {on_test}."
                 if test
                 else ""
             )
             if contest.nested
-            else f"On the {prepared.test_rows:,} test rows, with 95% intervals, {on_test}. For ROC AUC, 0.5 is chance and 1 is perfect."
+            else f"On the {prepared.test_rows:,} test rows, with 95% intervals, {on_test}. For ROC "
+            "AUC, 0.5 is chance and 1 is perfect."
         ),
     ]
 
@@ -104,11 +110,15 @@ def comparison(out: Writer, contest: Contest, least: float) -> None:
     if better:
         best = better[0]
         verdict = (
-            f"A change is worth making: set report.model={best} (λ = {candidates[best].lam:g}, {count(candidates[best].terms, 'term')}). "
+            f"A change is worth making: set report.model={best} (λ = "
+            f"{candidates[best].lam:g}, {count(candidates[best].terms, 'term')}). "
             f"It changes the out-of-fold log loss by {with_interval(changes[best], signed=True)}."
         )
     else:
-        verdict = f"No change of setting is worth making for a better score: neither the {' nor the '.join(changes)} model is clearly better."
+        verdict = (
+            "No change of setting is worth making for a better score: neither the "
+            f"{' nor the '.join(changes)} model is clearly better."
+        )
         fewer = candidates["selected"].terms
         if (
             "selected" in changes
@@ -122,10 +132,13 @@ def comparison(out: Writer, contest: Contest, least: float) -> None:
             "The selected model has no odds ratios or p-values: they are invalid after selection."
         )
     out.say(
-        "The trained model has the λ that was set, the tuned model has the best λ, and the selected model also has fewer terms.",
-        "The cross-validation is nested: each fold chose its own λ and terms, without its held-out rows."
+        "The trained model has the λ that was set, the tuned model has the best λ, and the "
+        "selected model also has fewer terms.",
+        "The cross-validation is nested: each fold chose its own λ and terms, without its "
+        "held-out rows."
         if contest.nested
-        else "The scores are from the test rows, which had no part in any choice. The pairs are compared on the folds that also chose λ and the size, which favours those two a little.",
+        else "The scores are from the test rows, which had no part in any choice. The pairs are "
+        "compared on the folds that also chose λ and the size, which favours those two a little.",
     )
     header, rows = ["Model", "λ", "Terms", "ROC AUC", "Log loss"], []
     for name, model in candidates.items():
@@ -140,7 +153,8 @@ def comparison(out: Writer, contest: Contest, least: float) -> None:
             ]
         )
     out.table(
-        f"The three models, {'by nested cross-validation' if contest.nested else 'on the test rows'}",
+        "The three models, "
+        f"{'by nested cross-validation' if contest.nested else 'on the test rows'}",
         header,
         rows,
     )

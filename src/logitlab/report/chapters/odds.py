@@ -41,7 +41,8 @@ def write(
     if odds.collinear:
         names = mapping.names
         twins = [
-            f"“{names[term]}” follows from {quoted((names[each] for each in others), 3) or 'the intercept'}"
+            f"“{names[term]}” follows from "
+            f"{quoted((names[each] for each in others), 3) or 'the intercept'}"
             for term, others in odds.collinear.partners.items()
         ]
         inflation = np.nan_to_num(odds.collinear.inflation)
@@ -53,17 +54,20 @@ def write(
         if twins and all(term.spline is None for term in mapping.terms):
             more = f"; and {len(twins) - 4} more" if len(twins) > 4 else ""
             out.say(
-                f"Exactly collinear terms get no estimate of their own: {'; '.join(twins[:4])}{more}."
+                "Exactly collinear terms get no estimate of their own: "
+                f"{'; '.join(twins[:4])}{more}."
             )
         if inflated and all(term.spline is None for term in mapping.terms):
             out.say(
-                f"Nearly collinear (variance inflation above {INFLATED}), so hard to tell from other terms: {quoted(inflated)}."
+                f"Nearly collinear (variance inflation above {INFLATED}), so hard to tell "
+                f"from other terms: {quoted(inflated)}."
             )
 
 
 def _separation(out: Writer, odds: Odds, mapping: Mapping, guarded: bool) -> None:
     stand_in = (
-        f"The trained model is therefore the ridge fit at λ = {GUARD_LAMBDA:g} on standardised terms."
+        f"The trained model is therefore the ridge fit at λ = {GUARD_LAMBDA:g} on "
+        "standardised terms."
         if guarded
         else ""
     )
@@ -76,9 +80,15 @@ def _separation(out: Writer, odds: Odds, mapping: Mapping, guarded: bool) -> Non
         mapping.columns[mapping.inputs[at].owner] for term in found for at in term.inputs
     )
     if odds.separation == "complete":
-        what = f"Complete separation: terms of {quoted(columns, 8)} sort every training row into its class,"
+        what = (
+            f"Complete separation: terms of {quoted(columns, 8)} sort every training row into "
+            "its class,"
+        )
     else:
-        what = f"Quasi-complete separation in {quoted(columns, 8)}: some training rows are predicted perfectly by {quoted((term.name for term in found), 4)},"
+        what = (
+            f"Quasi-complete separation in {quoted(columns, 8)}: some training rows are predicted "
+            f"perfectly by {quoted((term.name for term in found), 4)},"
+        )
     tell = out.finding if guarded else out.say
     tell(what, "so without a penalty there is no finite optimum.", stand_in)
 
@@ -117,13 +127,16 @@ def _estimates(
     )
     profiled = int(found.profiled.sum())
     out.say(
-        f"Each ratio multiplies the odds of {outcome}, for {unit}, or for a level against its reference, with all else equal.",
-        "They come from a separate fit to all the terms without a penalty, and show association, not cause.",
+        f"Each ratio multiplies the odds of {outcome}, for {unit}, or for a level against its "
+        "reference, with all else equal.",
+        "They come from a separate fit to all the terms without a penalty, and show "
+        "association, not cause.",
         ("Standard errors allow for the groups." if grouped else ""),
         ("These are Firth's estimates, which stay finite under separation." if firth else ""),
         ("The intervals come from the profile likelihood." if profiled == len(names) else ""),
         (
-            f"Profile intervals are given for the {count(profiled, 'least certain term')}, and rougher "
+            f"Profile intervals are given for the {count(profiled, 'least certain term')}, "
+            "and rougher "
             "Wald intervals for the rest; train.profile_terms asks for more."
             if firth and profiled < len(names)
             else ""

@@ -47,7 +47,8 @@ def write(
         },
     )
     out.say(
-        "λ is the price of large coefficients. Too little lets the model learn noise (overfitting); too much keeps it from learning the pattern (underfitting)."
+        "λ is the price of large coefficients. Too little lets the model learn noise "
+        "(overfitting); too much keeps it from learning the pattern (underfitting)."
     )
     mean, error = known_mean(tuning.losses), standard_error(tuning.losses)
     good = mean.min() + max(error[mean.argmin()], 0.001)
@@ -60,7 +61,8 @@ def write(
         for each in listed
     ]
     titles = [
-        f"λ = {each.lam:g}: {reading}\naccuracy {each.train.accuracy:.0%} train, {each.cv.accuracy:.0%} held out"
+        f"λ = {each.lam:g}: {reading}\naccuracy {each.train.accuracy:.0%} train, "
+        f"{each.cv.accuracy:.0%} held out"
         for each, reading in zip(listed, readings, strict=True)
     ]
     boundaries(out, "boundaries", plane, classes, titles, [each.thresholds[0] for each in listed])
@@ -110,7 +112,8 @@ def path(out: Writer, tuning: Tuning, trained: Candidate, rule: str, mapping: Ma
     )
     out.figure(
         "path",
-        "Lower is better. The lowest point flatters a little, having been picked; the findings give the honest estimate.",
+        "Lower is better. The lowest point flatters a little, having been picked; the "
+        "findings give the honest estimate.",
         curves.lambda_path,
         lambdas,
         mean,

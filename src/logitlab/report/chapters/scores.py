@@ -53,7 +53,8 @@ def write(
             else ""
         ),
         "ROC AUC is the chance of ranking a positive row above a negative one; log loss and the "
-        "Brier score punish wrong probabilities, so lower is better. The baseline always predicts the majority class.",
+        "Brier score punish wrong probabilities, so lower is better. The baseline always "
+        "predicts the majority class.",
     )
     out.table(
         "Scores",
@@ -170,7 +171,10 @@ def _calibration(out: Writer, found: Assessment, classes: list[str]) -> None:
     bins = calibration(found.out_of_fold.pooled)
     out.heading("Can the probabilities be believed?")
     if np.isnan(bins.slope):
-        verdict = "The calibration slope cannot be estimated: the out-of-fold scores are constant, or make no mistake."
+        verdict = (
+            "The calibration slope cannot be estimated: the out-of-fold scores are constant, or "
+            "make no mistake."
+        )
     else:
         reading = (
             "too extreme"
@@ -179,7 +183,10 @@ def _calibration(out: Writer, found: Assessment, classes: list[str]) -> None:
             if bins.slope > 1.25
             else "about as sure as they should be"
         )
-        verdict = f"The calibration slope is {bins.slope:.2f}, where 1 is ideal: the probabilities are {reading}."
+        verdict = (
+            f"The calibration slope is {bins.slope:.2f}, where 1 is ideal: the probabilities are "
+            f"{reading}."
+        )
     out.say(verdict, f"The Brier score is {score(found.candidate.cv.brier)}.")
     out.csv(
         "plots/calibration.csv",
@@ -188,7 +195,10 @@ def _calibration(out: Writer, found: Assessment, classes: list[str]) -> None:
     smoothed = (bins.observed * bins.weight + 2) / (bins.weight + 4)
     error = 1.96 * np.sqrt(smoothed * (1 - smoothed) / (bins.weight + 4))
     what = f"“{classes[1]}”" if len(classes) == 2 else "each class"
-    caption = f"Out-of-fold probabilities of {what} in {count(len(error), 'bin')}, with rough 95% bars. On the dotted line, they come true."
+    caption = (
+        f"Out-of-fold probabilities of {what} in {count(len(error), 'bin')}, with rough 95% bars. "
+        "On the dotted line, they come true."
+    )
     out.figure(
         "calibration",
         caption,

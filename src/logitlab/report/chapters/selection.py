@@ -83,7 +83,8 @@ def elimination(
         else "the fewest within one standard error of the best ROC AUC"
     )
     out.say(
-        f"Dropping the smallest coefficient again and again, within each fold, leaves the selected model: {kept:,} of {count(len(mapping.terms), 'term')}, {why}.",
+        "Dropping the smallest coefficient again and again, within each fold, leaves the "
+        f"selected model: {kept:,} of {count(len(mapping.terms), 'term')}, {why}.",
         "Its weights get no intervals or p-values, which would be invalid after selection.",
     )
     out.figure(
@@ -146,14 +147,16 @@ def rankings(out: Writer, found: Rankings, mapping: Mapping, rows: int, trees: i
         f"In each fold, each method keeps its best {count(found.size, 'term')}.",
         f"Kept at least four times in five: {quoted(steady)}."
         if steady
-        else "No term is kept four times in five, so do not read much into which ones were selected.",
+        else "No term is kept four times in five, so do not read much into which ones were "
+        "selected.",
         f"Mutual information of terms, and the forest of {trees} trees, use {rows:,} rows.",
     )
     top: Ints = order[:15]
     out.figure(
         "rankings",
         of_how_many(len(top), len(order))
-        + f"Each method's rank (1 is best; {NOTHING} is unranked). Darker cells were kept in more folds.",
+        + f"Each method's rank (1 is best; {NOTHING} is unranked). Darker cells were kept in "
+        "more folds.",
         terms.heat,
         list(names[top]),
         [title.replace(" ", "\n") for title in METHODS.values()],
@@ -172,7 +175,8 @@ def rankings(out: Writer, found: Rankings, mapping: Mapping, rows: int, trees: i
             [
                 names[at],
                 *(
-                    f"{NOTHING if np.isnan(rank[at]) else int(rank[at])} ({kept[method][:, at].sum()}/{folds})"
+                    f"{NOTHING if np.isnan(rank[at]) else int(rank[at])} "
+                    f"({kept[method][:, at].sum()}/{folds})"
                     for method, rank in ranks.items()
                 ),
             ]
@@ -206,7 +210,8 @@ def rankings(out: Writer, found: Rankings, mapping: Mapping, rows: int, trees: i
     top = top[np.argsort(-permutation[top], kind="stable")]
     out.figure(
         "forest",
-        "Believe the left panel, which shuffles a term in held-out rows. Impurity is measured on training rows, and favours noise with many values.",
+        "Believe the left panel, which shuffles a term in held-out rows. Impurity is "
+        "measured on training rows, and favours noise with many values.",
         terms.bars,
         list(names[top]),
         [("Rise in Brier score", permutation[top]), ("Impurity importance", impurity[top])],

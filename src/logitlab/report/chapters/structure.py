@@ -60,13 +60,15 @@ def components(
     )
     tell = out.finding if leading else out.say
     tell(
-        f"The first two principal components hold {ratio[:2].sum():.1%} of the variance, and it takes {reaching} of {len(mapping.terms):,} dimensions to reach 90%."
+        f"The first two principal components hold {ratio[:2].sum():.1%} of the variance, and "
+        f"it takes {reaching} of {len(mapping.terms):,} dimensions to reach 90%."
         if len(ratio) > 1
         else "There is only one dimension, so there is nothing to reduce."
     )
     if gap is not None:
         out.say(
-            f"The SVD and the covariance's eigenvectors give the same axes, to within {max(10 ** np.ceil(np.log10(gap + 1e-300)), 1e-9):g}."
+            "The SVD and the covariance's eigenvectors give the same axes, to within "
+            f"{max(10 ** np.ceil(np.log10(gap + 1e-300)), 1e-9):g}."
         )
     out.figure(
         "explained_variance",
@@ -141,11 +143,13 @@ def projection(
         f"Found {how}: {count(outliers.count, 'row')}"
         + (f", led by {quoted(shown.names[at] for at in farthest)}" if far.any() else "")
         + ".",
-        "Check for mistakes in them. They are removed only for the refit here, and stay in every model.",
+        "Check for mistakes in them. They are removed only for the refit here, and stay in "
+        "every model.",
     )
     if after := outliers.without:
         out.say(
-            f"Without them, the first two components hold {after.ratio[0]:.1%} and {after.ratio[1]:.1%}, against {found.ratio[0]:.1%} and {found.ratio[1]:.1%}."
+            f"Without them, the first two components hold {after.ratio[0]:.1%} and "
+            f"{after.ratio[1]:.1%}, against {found.ratio[0]:.1%} and {found.ratio[1]:.1%}."
         )
         rest = (
             after.project(block.x[1:, ~far]),
@@ -219,7 +223,8 @@ def embedding(
     out.heading("t-SNE")
     if points is None:
         out.say(
-            f"t-SNE was skipped: it has {count(len(label), 'row')} to work on, or no variation among them."
+            f"t-SNE was skipped: it has {count(len(label), 'row')} to work on, or no "
+            "variation among them."
         )
         return
     which = (
@@ -228,7 +233,10 @@ def embedding(
         else f"All {population:,} training rows"
     )
     lowered = f" (lowered from {wanted:g} for so few rows)" if perplexity < wanted else ""
-    caption = f"{which}, at perplexity {perplexity:.3g}{lowered}. Near points are alike; the distances between clusters mean little."
+    caption = (
+        f"{which}, at perplexity {perplexity:.3g}{lowered}. Near points are alike; the distances "
+        "between clusters mean little."
+    )
     out.figure(
         "tsne",
         caption,
@@ -250,7 +258,9 @@ def comparison(
         for name, each in (("k components", by_components), ("k selected terms", by_terms))
     ]
     out.say(
-        f"With {count(int(counts[-1]), 'input')} to the classifier, components reach a cross-validated ROC AUC of {score(lines[0][1][-1])}, and selected terms {score(lines[1][1][-1])}.",
+        f"With {count(int(counts[-1]), 'input')} to the classifier, components reach a "
+        f"cross-validated ROC AUC of {score(lines[0][1][-1])}, and selected terms "
+        f"{score(lines[1][1][-1])}.",
         (f"That is all the table has, of the {wanted} asked for." if counts[-1] < wanted else ""),
     )
     out.figure(

@@ -16,7 +16,8 @@ def write(out: Writer, mapping: Mapping, prepared: Prepared, features: Features)
     filled = [each.column.name for each in encodings if each.missing and each.numbers]
     pooled = [each.column.name for each in encodings if each.pooled]
     out.say(
-        f"The model has an intercept and {count(len(mapping.terms), 'term')}, made from {count(len(encodings), 'column')}.",
+        f"The model has an intercept and {count(len(mapping.terms), 'term')}, made from "
+        f"{count(len(encodings), 'column')}.",
         (
             ("Numbers are standardised." if features.scale else "Numbers keep their own units.")
             if has_numbers

@@ -94,7 +94,7 @@ def projections(
     views: Sequence[tuple[str, Floats, Ints, Sequence[str], Bools, Floats]],
     classes: Sequence[str],
 ) -> None:
-    """A view is a title, the points, their labels, their names, which to ring, and variance shares."""
+    """A view is a title, points, their labels and names, which to ring, and variance shares."""
     panels = style.panels(figure, len(views), 2)
     for axes, (title, points, label, names, ringed, shares) in zip(panels, views, strict=True):
         style.dots(axes, points, label, classes)
