@@ -172,6 +172,8 @@ class Model(Record, frozen=True):
 
         Columns are found by name. `explain` adds each row's largest contributions to its log odds.
         """
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"predict takes a pandas DataFrame, not {type(frame).__name__}.")
         if not len(frame):
             return pd.DataFrame(
                 columns=["prediction", *(f"probability_{name}" for name in self.classes)]
@@ -180,7 +182,8 @@ class Model(Record, frozen=True):
         (cells,) = table.grid.cells(Threads()).each()
         found = self.run(table.reader(table.as_before(self.columns))(cells), explain)
         for note in self.notes(found.unfamiliar):
-            warnings.warn(note, stacklevel=2)
+            hint = " pandas reads NA and None as missing, unless keep_default_na=False."
+            warnings.warn(note + (hint if "unseen" in note else ""), stacklevel=2)
         result = self.frame(found).set_axis(frame.index)
         labels = dict(zip(self.classes, _typed(self.classes), strict=True))
         return result.assign(prediction=result["prediction"].astype(str).map(labels))

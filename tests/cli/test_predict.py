@@ -44,6 +44,14 @@ def test_one_row_with_an_unseen_level(churn, tmp_path):
     assert "'city': 1 unseen value" in said
 
 
+def test_a_file_without_its_header_goes_by_position(churn, tmp_path):
+    named, bare = (
+        predict(churn, customers(2), tmp_path / "new.csv", header=header)[0]
+        for header in (True, False)
+    )
+    pd.testing.assert_frame_equal(bare, named)
+
+
 def test_mistakes_are_named_and_nothing_is_overwritten(churn, tmp_path):
     customers().drop(columns="age").to_csv(path := tmp_path / "new.csv", index=False)
     assert (

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from logitlab.compare.comparison import Comparison, score_pair
 from logitlab.compare.held_out import HeldOut
+from logitlab.errors import UserError
 from logitlab.evaluation import intervals
 from logitlab.evaluation.intervals import Rows, Scorer
 from logitlab.logistic.design import Design
@@ -40,6 +41,23 @@ def test_score_intervals_cover(groups, size):
         covered.append([found[name].low <= truth[name] <= found[name].high for name in NAMES])
     print(groups, size, dict(zip(NAMES, shares := np.mean(covered, axis=0), strict=True)))
     assert shares.min() > 0.92 and shares.max() < 0.98
+
+
+def test_one_test_group_gives_no_verdict_and_three_give_no_false_ones():
+    random, verdicts = np.random.default_rng(0), []
+    for trial in range(200):
+        raw, label = draw(random, 60, 1)
+        group = np.arange(60) % 3
+        pair = [raw + random.normal(0, 1, 3)[group] for _ in range(2)]
+        score_pair(
+            found := Comparison("a", "b", 0.001),
+            HeldOut(pair, [0.5, 0.5], Rows(label, np.ones(60), group)),
+            trial,
+        )
+        verdicts.append(found.verdict != "indistinguishable")
+    assert np.mean(verdicts) < 0.075
+    with pytest.raises(UserError, match="one group"):
+        score_pair(found, HeldOut(pair, [0.5, 0.5], Rows(label, np.ones(60), 0 * group)), 0)
 
 
 def test_a_sample_of_the_rows_gives_the_interval_of_all():

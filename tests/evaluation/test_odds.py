@@ -46,6 +46,19 @@ def test_plain_weighted_and_grouped_estimates_match_statsmodels(tmp_path):
     )
 
 
+def test_survey_weights_get_robust_errors_whatever_their_scale(tmp_path):
+    frame = customers(600).assign(y=lambda f: (f.Churn == "yes") * 1).drop(columns="Churn")
+    weight = np.random.default_rng(0).uniform(0.5, 5, 600)
+    peer = smf.glm(FORMULA, frame, family=sm.families.Binomial(), var_weights=weight).fit(
+        tol=1e-14, cov_type="HC0"
+    )
+    for unit in (1e-3, 1e3):
+        assert_matches(
+            odds_of(frame.assign(w=weight * unit), tmp_path, target="y", weight="w")[0].estimates,
+            peer,
+        )
+
+
 def test_three_classes_match_statsmodels(tmp_path):
     frame = customers(600)[["age", "balance", "city"]]
     found = odds_of(frame, tmp_path, target="city")[0].estimates

@@ -72,7 +72,7 @@ def test_labels_of_any_kind_split_alike(labels, classes, tmp_path):
 
 def test_the_positive_class_can_be_set_and_unlabelled_rows_are_left_out(tmp_path):
     frame = customers()
-    frame.loc[:9, "Churn"] = None
+    frame.loc[:9, "Churn"] = [None, "NA"] * 5
     found = prepared(frame, tmp_path, target="Churn", positive="NO").prepared
     assert (found.classes, found.rows, found.train_rows + found.test_rows) == (
         ["yes", "no"],

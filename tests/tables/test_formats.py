@@ -171,6 +171,10 @@ REFUSED = {
         csv(FRAME.assign(joined=["01/02/2021", "03/04/2021"] * 75)),
         r"column 'joined'.*data\.dayfirst",
     ),
+    "unsure century": (
+        csv(FRAME.assign(joined=["03/14/55", "03/15/98"] * 75)),
+        "line 2, column 'joined'.*century",
+    ),
     "NUL": (with_line(5, LINES[5] + "\0"), "line 7: a NUL"),
     "empty": ("", "is empty"),
     "blank": ("\n \n", "is empty"),
@@ -192,6 +196,19 @@ def test_a_cut_file_is_refused(name, tmp_path):
     WRITERS[name](tmp_path / name)
     with pytest.raises(UserError, match=name):
         read(written(tmp_path, (tmp_path / name).read_bytes()[:900], name))
+
+
+def test_short_years_and_durations_have_fixed_meanings(tmp_path):
+    for unit in ("s", "ns"):
+        wait = pd.to_timedelta(FRAME.age, unit="min").astype(f"timedelta64[{unit}]")
+        FRAME.assign(joined=["14-Mar-70", "15/03/29 10:30"] * 75, wait=wait).to_parquet(
+            tmp_path / "t.parquet"
+        )
+        head = prepared(tmp_path / "t.parquet", tmp_path, target="Churn").head(2)
+        assert head["joined"].tolist() == [
+            pd.Timestamp(each).timestamp() for each in ("1970-03-14", "2029-03-15 10:30")
+        ]
+        assert head["wait"][0] == 60 * FRAME.age[0]
 
 
 def test_a_folder_is_refused(tmp_path):

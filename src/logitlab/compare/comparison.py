@@ -73,6 +73,11 @@ def compare(
 
 def score_pair(found: Comparison, held: HeldOut, seed: int) -> None:
     rows = held.rows
+    if rows.group is not None and (rows.group == rows.group[0]).all():
+        raise UserError(
+            "The test rows are all of one group, which cannot show what chance would do. "
+            "Raise split.test_size."
+        )
 
     def scorers(chosen: Any) -> list[Scorer]:
         each = zip(held.raw, held.thresholds, strict=True)

@@ -99,7 +99,16 @@ def _reason(found: Comparison) -> str:
         if change.low <= 0 <= change.high
         else f"below diff.min_change ({found.min_change:g})"
     )
-    return f"No real difference: on {rows}, the change in log loss is {why}."
+    accuracy, also = found.test["accuracy"].difference, ""
+    if accuracy and (accuracy.high < 0 or accuracy.low > 0):
+        also = (
+            " But the decisions differ: accuracy clearly "
+            f"{'fell' if accuracy.value < 0 else 'rose'}."
+        )
+    return (
+        f"No real difference in the probabilities: on {rows}, the change in log loss is "
+        f"{why}.{also}"
+    )
 
 
 def _summary(changes: ModelChanges) -> list[str]:

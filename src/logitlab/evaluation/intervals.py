@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+import scipy
 from msgspec import Struct
 
 from logitlab.arrays import Floats, Hashes, Ints
@@ -82,8 +83,11 @@ def deviations(
     random = np.random.default_rng(seed)
     index = None if rows.group is None else np.unique(rows.group, return_inverse=True)[1]
     units = len(rows.label) if index is None else int(index.max()) + 1
-    # A sample of rows does not hold fewer groups in proportion, so theirs stays unscaled.
-    shrink = np.sqrt(units / population) if index is None else np.sqrt(units / max(units - 1, 1))
+    shrink = float(np.sqrt(units / population))
+    if index is not None:
+        # A sample of the rows still has most groups. Few groups widen the interval, as t does.
+        student = scipy.special.stdtrit(units - 1, 0.975) / Z_95
+        shrink = student * np.sqrt(units / (units - 1)) if units > 1 else np.nan
     batches: dict[str, list[Floats]] = {name: [] for name in names}
     for batch in np.array_split(range(REPLICATES), min(1 + len(rows.label) // 100, REPLICATES)):
         drawn = (
@@ -102,7 +106,7 @@ def deviations(
 
 
 def interval(value: float, moves: Floats, adjusted: bool = True) -> Interval:
-    """The 95% percentile interval; `adjusted` corrects it for skew, as BCa does."""
+    """The 95% percentile interval; `adjusted`, for a score, corrects for skew as BCa does."""
     moves = moves[~np.isnan(moves)]
     if not len(moves) or np.isnan(value):
         return Interval(value, np.nan, np.nan)
@@ -112,13 +116,15 @@ def interval(value: float, moves: Floats, adjusted: bool = True) -> Interval:
     bend = float(np.clip(skew / 6, -0.2, 0.2))
     levels = [NormalDist().cdf(bend + (bend + z) / (1 - bend * (bend + z))) for z in (-Z_95, Z_95)]
     low, high = value + np.quantile(moves, levels)
-    return Interval(value, float(low), float(high))
+    return Interval(value, float(max(low, 0.0) if adjusted else low), float(high))
 
 
 def share_interval(value: float, moves: Floats, trials: int) -> Interval:
     """For a score between 0 and 1. Resampling cannot show a mistake that no row made, so a perfect
     score gets the exact binomial bound for `trials` successes in a row."""
     found, bound = interval(value, moves), 0.025 ** (1 / max(trials, 1))
+    if np.isnan(found.low):
+        return found
     low, high = np.clip([found.low, found.high], 0.0, 1.0)
     if value == 1:
         low = bound

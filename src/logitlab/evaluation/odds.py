@@ -45,7 +45,7 @@ def infer(
     separating = separating_terms(objective, plain, owners) if "complete" in kind else none
     collinear = collinearity(objective) if design.terms < design.rows else None
     terms = int((collinear.kept if collinear else objective.free[0]).sum()) - 1
-    rarest = design.totals.sum(axis=0).min()
+    rarest = design.events
     reasons = [
         (
             collinear is None or rarest < FEWEST_EVENTS_PER_TERM * terms,
@@ -56,9 +56,9 @@ def infer(
         (has_splines, "a curve has no single odds ratio. Set features.splines=false to get them."),
         (kind == "unknown", "it could not be settled whether the unpenalised fit has an optimum."),
         (
-            kind != "none" and (design.outputs > 1 or groups),
+            kind != "none" and (design.outputs > 1 or groups or not design.counts_cases),
             "the classes are separated, and Firth's remedy holds only for two classes and "
-            "independent rows.",
+            "independent, whole cases.",
         ),
         (
             groups is not None and groups < FEWEST_GROUPS,
@@ -74,7 +74,11 @@ def infer(
     smaller = design.only(columns[1:] - 1)
     if kind == "none":
         estimates = maximum_likelihood(
-            smaller, plain.solution.theta[0][:, columns], contrasts, bool(groups)
+            smaller,
+            plain.solution.theta[0][:, columns],
+            contrasts,
+            bool(groups),
+            design.counts_cases,
         )
     else:
         from logitlab.logistic.firth import firth  # SciPy's optimisers take a while to load

@@ -53,7 +53,7 @@ def shifted_columns(train: Batch, test: Batch, names: list[str]) -> list[str]:
 
 def _gap(a: Floats | Words, b: Floats | Words) -> float:
     """The largest difference in the share of one level, or of the values up to some number."""
-    both = np.r_[hashes(a), hashes(b)] if isinstance(a, Words) else np.r_[a, b]
+    both = np.r_[hashes(a), hashes(b)] if isinstance(a, Words) else np.r_[a, np.asarray(b)]
     signs = np.r_[np.full(len(a), 1 / len(a)), np.full(len(b), -1 / len(b))]
     shares = np.bincount(np.unique(both, return_inverse=True)[1], signs)
     return float(np.abs(shares if isinstance(a, Words) else shares.cumsum()).max())

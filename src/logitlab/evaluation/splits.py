@@ -61,7 +61,7 @@ def stratified_folds(label: Ints, count: int, seed: int) -> Ints:
         folds = np.arange(count, dtype=np.int8).repeat(shares)
         random.shuffle(folds)
         fold[label == each] = folds
-        dealt += counts[each]
+        dealt += int(counts[each])
     return fold
 
 
@@ -70,7 +70,7 @@ def group_order(label: Ints, group: Hashes, seed: int, by_size: bool) -> Ints:
     groups, index, size = np.unique(group, return_inverse=True, return_counts=True)
     mix = np.round(np.bincount(index, label) / size, 1)
     order = np.lexsort([uniform(groups, seed), -size * by_size, mix])
-    return np.argsort(order)[index]
+    return np.asarray(np.argsort(order)[index])
 
 
 def grouped_test(label: Ints, group: Hashes, size: float, seed: int) -> Bools:

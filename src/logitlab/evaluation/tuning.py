@@ -98,7 +98,7 @@ def select(
     objective.free[:] = True
     final = np.r_[0, np.arange(len(folds)) + (1 + len(scored) if inner else 1)]
 
-    steps, gains, starts = iter(watch(eliminate(objective, sizes), len(sizes))), [], []
+    steps, gains, starts = iter(watch(eliminate(objective, sizes), len(sizes))), [], list[Floats]()
     survival = np.full((outer, study.design.terms), len(sizes))
     while batch := list(islice(steps, 32)):
         theta = np.stack([theta for theta, _ in batch], axis=1)

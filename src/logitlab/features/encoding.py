@@ -67,6 +67,10 @@ class Encoding(Record, frozen=True):
     def codes(self, words: Words) -> Ints:
         """A level's place; then one code for any other level, and one for a missing value."""
         index = words.index_in(self.levels)
+        if self.column.coded and (index < 0).any():  # a spreadsheet, or pandas, makes 02134 2134
+            index = np.where(
+                index < 0, words.index_in([each.lstrip("0") or "0" for each in self.levels]), index
+            )
         return np.where(
             words.missing(), len(self.levels) + 1, np.where(index < 0, len(self.levels), index)
         )

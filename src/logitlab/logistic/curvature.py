@@ -90,7 +90,7 @@ class Curvature:
         return np.concatenate([each.solve(row) for each, row in rows])
 
     def times(self, vector: Floats) -> Floats:
-        return (self.hessian @ vector.reshape(len(self.hessian), -1, 1)).ravel()
+        return np.asarray(self.hessian @ vector.reshape(len(self.hessian), -1, 1)).ravel()
 
     def sparse_step(
         self, objective: Objective, fit: int, theta: Floats, gradient: Floats
@@ -104,7 +104,8 @@ class Curvature:
             _active_set(*each) for each in zip(self.hessian, l1, l2, start, slope, strict=True)
         ]
         self.factors = [factor for _, factor in solved]
-        return np.reshape([point for point, _ in solved], theta.shape) - theta
+        points: Floats = np.reshape([point for point, _ in solved], theta.shape)
+        return np.asarray(points - theta)
 
 
 def _active_set(

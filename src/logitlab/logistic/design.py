@@ -81,6 +81,17 @@ class Design:
         squares = self.blocks.sum(lambda b: np.einsum("ij,ij,j->i", b.x, b.x, b.weight))
         return np.asarray(squares[1:] / self.totals.sum())
 
+    @cached_property
+    def counts_cases(self) -> bool:
+        """Whether the weights are whole, so that each can be a number of cases."""
+        return not self.blocks.sum(lambda block: np.count_nonzero(block.weight % 1))
+
+    @property
+    def events(self) -> float:
+        """Cases of the rarest class."""
+        by_class = self.totals.sum(axis=0)
+        return float(by_class.min() * (1 if self.counts_cases else self.rows / by_class.sum()))
+
     def transformed(self, linear: Callable[[Floats], Floats]) -> "Design":
         """A design of other terms: `linear` maps (terms, rows) to them."""
         blocks = self.blocks.map(lambda b: replace(b, x=np.vstack([b.x[:1], linear(b.x[1:])])))

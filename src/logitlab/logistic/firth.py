@@ -77,7 +77,7 @@ def _whitened(objective: Objective, origin: Floats, root: Floats) -> Function:
             return float(losses @ block.weight), block.x @ pull
 
         value, gradient = objective.design.blocks.sum(of_block)
-        return value + np.log(np.diag(inverse)).sum(), gradient @ root
+        return value + float(np.log(np.diag(inverse)).sum()), gradient @ root
 
     return lambda point: evaluate(point.tobytes())
 

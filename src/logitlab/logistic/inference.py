@@ -40,9 +40,12 @@ def two_sided(z: float) -> float:
 
 
 def maximum_likelihood(
-    design: Design, theta: Floats, contrasts: Floats, grouped: bool
+    design: Design, theta: Floats, contrasts: Floats, grouped: bool, counts: bool = True
 ) -> Estimates:
-    """Wald estimates at the optimum `theta`, for each class against the first in turn."""
+    """Wald estimates at the optimum `theta`, for each class against the first in turn.
+
+    With groups, or with weights that are not `counts` of cases, the errors are the sandwich's.
+    """
     objective = Objective.of(design, 0.0)
     information = objective.hessians(theta[None])[0, 0] * objective.size[0]
     skipped = 0 if design.outputs == 1 else theta.shape[1]
@@ -52,9 +55,18 @@ def maximum_likelihood(
         groups, size = scores.shape
         small_sample = groups / (groups - 1) * (design.rows - 1) / (design.rows - size)
         covariance = covariance @ (scores.T @ scores) @ covariance * small_sample
+    elif not counts:
+        spread = design.blocks.sum(lambda block: (rows := _row_scores(block, theta)) @ rows.T)
+        covariance = covariance @ spread[skipped:, skipped:] @ covariance
     against_first = theta if design.outputs == 1 else theta[1:] - theta[0]
     each_class = np.kron(np.eye(len(against_first)), contrasts)
     return Estimates.wald(each_class, against_first.ravel(), covariance)
+
+
+def _row_scores(block: Block, theta: Floats) -> Floats:
+    """Each row's gradient of the loss: (coefficients, rows)."""
+    slope = loss.loss_and_slope(theta @ block.x, block.label)[1] * block.weight
+    return np.asarray(slope[:, None] * block.x).reshape(theta.size, -1)
 
 
 def _group_scores(design: Design, theta: Floats) -> Floats:
@@ -66,8 +78,7 @@ def _group_scores(design: Design, theta: Floats) -> Floats:
 
     def of_block(block: Block) -> tuple[Hashes, Floats]:
         assert block.group is not None
-        slope = loss.loss_and_slope(theta @ block.x, block.label)[1] * block.weight
-        return by_group(block.group, (slope[:, None] * block.x).reshape(theta.size, -1))
+        return by_group(block.group, _row_scores(block, theta))
 
     groups, scores = zip(*design.blocks.map(of_block).each(), strict=True)
     return by_group(np.hstack(groups), np.hstack(scores))[1].T
@@ -102,5 +113,5 @@ def effective_terms(objective: Objective, theta: Floats) -> float:
     for block, kept, ridge in zip(blocks, used, l2, strict=True):
         hessian = block[kept][:, kept]
         penalised = hessian + np.diag(ridge[kept] + 1e-10 * np.diag(hessian) + 1e-300)
-        total += np.trace(np.linalg.solve(penalised, hessian))
+        total += float(np.trace(np.linalg.solve(penalised, hessian)))
     return max(total / len(theta[0]) - 1, 0.0)

@@ -64,14 +64,11 @@ def lambda_grid(objective: Objective, length: int, ends: Sequence[float] | None 
     """Falling λ, from next to no model to next to no penalty. No label has a part in it."""
     variance = objective.design.variance
     spread = variance[variance > 0] if variance.any() else np.ones(1)
-    rows = objective.design.totals.sum()
-    low, high = (
-        1e-3 * min(5 * float(spread.max()), 1.0),
-        rows * max(10 * spread.mean(), spread.sum()),
-    )
+    rows, widest = float(objective.design.totals.sum()), float(spread.max())
+    low, high = 1e-3 * min(5 * widest, 1.0), rows * float(spread.mean()) * max(10, len(spread))
     if objective.l1_ratio:
         # No gradient at the null model can exceed half the term's standard deviation.
-        low, high = 10 * low, min(high, rows * np.sqrt(spread.max()) / 2 / objective.l1_ratio)
+        low, high = 10 * low, min(high, rows * widest**0.5 / 2 / objective.l1_ratio)
     low, high = sorted(ends or (low, max(high, 100 * low)))
     # Rounded, so that the values read well and are the same on every machine.
     return np.unique([float(f"{lam:.4g}") for lam in np.geomspace(low, high, length)])[::-1]

@@ -20,7 +20,7 @@ class Components:
 
     @property
     def ratio(self) -> Floats:
-        return self.variance / max(self.variance.sum(), np.finfo(float).tiny)
+        return np.asarray(self.variance / (self.variance.sum() or 1.0))
 
     @property
     def rank(self) -> int:

@@ -87,12 +87,7 @@ def overfitting(model: Candidate) -> Alarm | None:
 
 
 def few_events(model: Candidate, study: Study) -> Alarm | None:
-    design = study.design
-    events = max(
-        design.totals.sum(axis=0).min(),
-        design.totals.sum(axis=0).min() / design.totals.sum() * design.rows,
-    )
-    terms = model.terms
+    events, terms = study.design.events, model.terms
     if events >= 5 * terms:
         return None
     # The penalty leaves fewer terms' worth of freedom than there are terms.

@@ -52,7 +52,7 @@ def by_neighbours(values: Floats, label: Ints, seed: int) -> Floats:
         everyone, total = np.sort(points, axis=1), np.zeros(len(chunk))
         for each in (counts > 1).nonzero()[0]:
             own = np.sort(points.compress(label == each, axis=1), axis=1)
-            radius = np.maximum(_kth_distance(own, near[each]), 1)
+            radius = np.maximum(_kth_distance(own, int(near[each])), 1)
             for at, (line, below, above) in enumerate(
                 zip(everyone, own - radius + 1, own + radius, strict=True)
             ):

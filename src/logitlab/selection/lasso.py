@@ -16,7 +16,7 @@ def entry_order(objective: Objective, enough: int) -> Floats:
     lasso = replace(objective.at(0.0), l1_ratio=1.0, free=np.ones_like(objective.free))
     pull = np.abs(lasso.evaluate(lasso.null_model())[1][..., 1:]).max(axis=(1, 2)) * lasso.size
     order = np.full((len(lasso), lasso.design.terms), np.nan)
-    lambdas = max(pull.max(), 1e-9) * np.geomspace(0.9, DEPTH, STEPS)
+    lambdas = max(float(pull.max()), 1e-9) * np.geomspace(0.9, DEPTH, STEPS)
     for step, solution in enumerate(path(lasso, lambdas.tolist())):
         size = np.abs(solution.theta[..., 1:]).max(axis=1)
         # Of those that enter between two steps, the larger came first.

@@ -127,6 +127,12 @@ class Typist:
 
     def _dayfirst(self, name: str, found: Survey, before: Column | None) -> bool | None:
         count = found.count
+        if count["unsure_century"]:
+            place, cell = found.example["unsure_century"]
+            raise UserError(
+                f"{self.grid.where(place, name)}: the year of {cell!r} could be in either "
+                "century. Save the dates with four-digit years."
+            )
         if count["day_first"] and count["month_first"]:
             place, cell = max(found.example["day_first"], found.example["month_first"])
             raise UserError(
@@ -172,6 +178,7 @@ def reason_to_leave_out(name: str, found: Survey, kind: Kind) -> str | None:
             return "an identifier: its name says so, and every row has its own value"
         # Measurements this close together would have had some value twice.
         width = span.high - span.low + 1
-        if rows <= width <= (max(2, rows / 10) if span.rising or span.falling else 1.5) * rows:
+        shuffled = 1.5 if rows >= 50 or span.low in (0, 1) else 0
+        if rows <= width <= (max(2, rows / 10) if span.rising or span.falling else shuffled) * rows:
             return "a row counter"
     return None

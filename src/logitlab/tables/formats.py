@@ -38,7 +38,10 @@ def open_table(path: Path, data: Data, wanted: Collection[str], most_cells: floa
 
 def from_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Grid:
     # A column of mixed Python objects goes by its text, like a column of a file.
-    series = (each.astype("string") if each.dtype == object else each for _, each in frame.items())
+    series = (
+        each.astype("string") if each.dtype == object or each.dtype.kind == "c" else each
+        for _, each in frame.items()
+    )
     columns = [parquet.plain(pa.chunked_array([each]).combine_chunks()) for each in series]
     chunk = HeldChunk(columns, range(1, len(frame) + 1))
     return Grid(name, [tidy(str(column)) for column in frame.columns], [chunk], [])

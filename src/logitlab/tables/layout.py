@@ -45,7 +45,7 @@ def find_layout(
 
     names = set(values.key_list(list(wanted))) if has_header is not False else set()
     named = [
-        sum(keys[row, at] in names and is_new(row, at) for at in word[row].nonzero()[0])
+        sum(keys[row, at] in names and is_new(row, at) for at in word[row].nonzero()[0].tolist())
         for row in range(min(len(rows), 30))
     ]
     if any(named):
@@ -62,7 +62,7 @@ def find_layout(
         ):
             found = keys[top, 0] in ("", str(int(keys[top, 1]) - 1)) and width > 3
         elif numeric.any():
-            found = bool(word[top, numeric].sum() >= max(valued[top, numeric].sum(), 1))
+            found = bool(word[top, numeric].sum() >= max(int(valued[top, numeric].sum()), 1))
         else:
             found = 2 * sum(is_new(top, at) for at in range(width)) > width
     reading = [f"{top} title row{'s' * (top > 1)} skipped"] if top else []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -41,6 +42,8 @@ class ParquetChunk:
 def plain(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
+    if pa.types.is_duration(column.type):  # in seconds, whatever unit the file counts in
+        return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     if pa.types.is_nested(column.type) or "binary" in str(column.type):
         return pa.nulls(len(column), pa.string())
     textual = pa.types.is_null(column.type) or "string" in str(column.type)

@@ -13,6 +13,7 @@ from logitlab.settings import Settings
 from logitlab.tables import values
 from logitlab.tables.columns import Column
 from logitlab.tables.formats import open_table
+from logitlab.tables.grid import Grid
 from logitlab.tables.table import Table
 
 
@@ -35,16 +36,21 @@ def open_like(
     engine: Engine,
 ) -> Table:
     data = msgspec.structs.replace(settings.data, missing=(*missing, *settings.data.missing))
-    if data.header is None and before.header:
-        data = msgspec.structs.replace(data, header=True)
     wanted = [column.name for column in columns]
     most_cells = settings.engine.max_cells if engine.in_memory else None
-    grid = open_table(path, data, wanted, most_cells)
-    if data.header is None and not set(values.key_list(grid.header or [])) & set(
-        values.key_list(wanted)
-    ):
-        grid = open_table(path, msgspec.structs.replace(data, header=False), [], most_cells)
-        grid = replace(grid, header=None)
+
+    def opened(header: bool | None) -> Grid:
+        return open_table(path, msgspec.structs.replace(data, header=header), wanted, most_cells)
+
+    def has_names(grid: Grid) -> bool:
+        return bool(set(values.key_list(grid.header or [])) & set(values.key_list(wanted)))
+
+    grid = opened(data.header)
+    if data.header is None and not has_names(grid):
+        if not before.header:
+            grid = replace(opened(False), header=None)
+        elif has_names(named := opened(True)):  # names that are numbers
+            grid = named
     table = Table.of(grid, data, engine)
     table.refuse_totals_row()
     return table if grid.header or data.names else replace(table, names=_by_position(table, before))

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from logitlab.errors import UserError, listing
 from logitlab.settings import Split
@@ -11,6 +12,8 @@ from logitlab.tables.layout import ROW_NAMES
 from logitlab.tables.table import Table
 
 MOST_CLASSES = 100
+# Beside these, as beside 0 and 1, `NA` is a missing label and no third class.
+ANSWERS = ("yes", "no", "y", "n", "true", "false", "t", "f")
 
 
 class Roles(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -121,6 +124,9 @@ def _roles(table: Table, split: Split) -> Roles:
         if role == "target":
             _check_target(table, at)
         columns[role] = typist.column(name, found, kind)
+        _, word = found.example.get("word", (None, ""))
+        if role == "target" and found.words.distinct == 2 and word.lower() in ANSWERS:
+            columns[role] = replace(columns[role], coded=True)
     return Roles(**columns)
 
 

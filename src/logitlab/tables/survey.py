@@ -61,8 +61,12 @@ class Range:
     def of(known: Floats) -> "Range":
         whole = bool(known[0] == round(known[0]) and (known == np.round(known)).all())
         steps = np.diff(known) if whole else np.zeros(1)
-        ends = (known[0], known[-1], known.min(), known.max(), known.sum())
-        return Range(*ends, whole, bool((steps > 0).all()), bool((steps < 0).all()))
+        first, last, low, high, total = map(
+            float, (known[0], known[-1], known.min(), known.max(), known.sum())
+        )
+        return Range(
+            first, last, low, high, total, whole, bool((steps > 0).all()), bool((steps < 0).all())
+        )
 
     def __add__(self, later: "Range") -> "Range":
         return Range(
@@ -149,7 +153,9 @@ def _is_evident(cells: pa.Array, numbers: Floats) -> bool:
         return True
     if not (fractional := (numbers > np.floor(numbers)).nonzero()[0][:8]).size:
         return not values.matches(cells, r"^\s*(0\d|-?[1-9]\d{0,2}\.\d{3}\s*$)").any()
-    return not all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional)
+    return not all(
+        re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional.tolist()
+    )
 
 
 def _kinds(strings: pa.Array) -> tuple[Floats, dict[str, Bools]]:
@@ -171,6 +177,7 @@ def _kinds(strings: pa.Array) -> tuple[Floats, dict[str, Bools]]:
         "day_first": date & day_first,
         "month_first": date & month_first,
         "unsure_day": date & either_day,
+        "unsure_century": date & values.matches(strings, values.UNSURE_CENTURY),
         "absent_word": absent & ~values.among(strings, values.BLANK),
         "word": ~(number | date | absent),
     }

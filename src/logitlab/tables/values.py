@@ -29,12 +29,15 @@ _PATTERNS = {
     "point": _NUMBER.replace("T", ",").replace("D", r"\.") + r"|^(?i:[+-]?inf(inity)?)$",
     "comma": _NUMBER.replace("T", r"\.").replace("D", ","),
 }
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)[./-](?:\d{4}|\d\d)(?:[ ,T]|$)"
 _DATE = (
     rf"(?i)^\d{{4}}[./-]\d\d?[./-]\d\d?([ T]|$)|^\d{{4}}-(0[1-9]|1[0-2])$|{_DAY_AND_MONTH}"
     rf"|^([a-z]+, )?(\d\d?[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
 )
+_BEFORE_YEAR = rf"(?i)^(?P<start>\d\d?[./ -](?:\d\d?|{_MONTH})[./ -])"
+# 00 to 39 are of this century and 69 to 99 of the last. The years between could be of either.
+UNSURE_CENTURY = rf"{_BEFORE_YEAR}([45]\d|6[0-8])\b"
 
 
 def text(cells: pa.Array) -> pa.Array:
@@ -133,13 +136,17 @@ def numbers(cells: pa.Array, decimal: Decimal = "point") -> Floats:
         strings = pc.replace_substring_regex(strings, pattern, replacement)
     strings = pc.if_else(matches(strings, _PATTERNS[decimal]), strings, None)
     strings = pc.replace_substring(strings, "," if decimal == "point" else ".", "")
-    return _cast(pc.replace_substring(strings, ",", ".")) / np.where(percent, 100, 1)
+    return np.asarray(_cast(pc.replace_substring(strings, ",", ".")) / np.where(percent, 100, 1))
 
 
 def dates(cells: pa.Array, dayfirst: bool = False) -> Floats:
     """Seconds since 1970 in UTC; NaN where a cell is no date."""
     encoded = text(cells).dictionary_encode()
     strings, seconds = encoded.dictionary, np.full(len(encoded.dictionary), np.nan)
+    for years, century in ((r"[0-3]\d", 20), (r"\d\d", 19)):
+        strings = pc.replace_substring_regex(
+            strings, rf"{_BEFORE_YEAR}({years})\b", rf"\1{century}\2"
+        )
     ordered = matches(strings, _DAY_AND_MONTH)
     for chosen, day_leads in ((matches(strings, _DATE) & ~ordered, False), (ordered, dayfirst)):
         if chosen.any():

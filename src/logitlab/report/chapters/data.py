@@ -45,6 +45,14 @@ def write(out: Writer, store: Store, sample: Batch, source: Source) -> None:
     if prepared.rows > used:
         why = "no label" + (" or a weight of 0" if schema.roles.weight else "")
         out.finding(f"Left out for having {why}: {count(prepared.rows - used, 'row')}.")
+    if schema.roles.weight:
+        many = prepared.train_rows < 200 and sample.weight.mean() > 5
+        (out.finding if many else out.say)(
+            "A weight counts as that many copies in a fit, but a row is held out whole"
+            + (", so the scores of so few, heavy rows are unreliable." if many else "."),
+            "Odds ratios take whole-number weights as counts of cases. Scale survey weights "
+            "to a mean of 1, and they get robust errors instead.",
+        )
     if unasked := [name for name, why in schema.left_out.items() if "data.drop" not in why]:
         out.finding(f"Left out of the model: {quoted(unasked)}. The table of columns says why.")
     if len(sample) < prepared.train_rows:
@@ -136,7 +144,7 @@ def _columns(out: Writer, prepared: Prepared, sample: Batch) -> None:
         if isinstance(cells, Words):
             levels = {level: rows for level, rows in merged(cells.counts()).items() if level}
             absent, about = (
-                cells.missing().mean(),
+                float(cells.missing().mean()),
                 f"{count(len(levels), 'level')}, most often “{next(iter(levels), '')}”",
             )
         elif len(known := cells[~np.isnan(cells)]):
@@ -146,8 +154,8 @@ def _columns(out: Writer, prepared: Prepared, sample: Batch) -> None:
                 summaries.append(
                     [
                         column.name,
-                        number(known.mean(), 4),
-                        number(known.std(), 4),
+                        number(float(known.mean()), 4),
+                        number(float(known.std()), 4),
                         low,
                         median,
                         high,

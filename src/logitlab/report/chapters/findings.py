@@ -46,7 +46,7 @@ def headline(out: Writer, contest: Contest, prepared: Prepared) -> None:
     task = (
         f"whether “{target}” is “{classes[1]}”"
         if len(classes) == 2
-        else f"which of {len(classes)} classes “{target}” is"
+        else f"“{target}”, among {quoted(classes)}"
     )
     how = "nested cross-validation" if contest.shipped != "trained" else "cross-validation"
     test = contest.tests.get(contest.shipped)
@@ -75,6 +75,17 @@ def headline(out: Writer, contest: Contest, prepared: Prepared) -> None:
             "AUC, 0.5 is chance and 1 is perfect."
         ),
     ]
+
+    if test and np.isnan(test.overall["log_loss"].low):
+        out.chapter.findings.append(
+            "The test scores have no intervals: their rows are all of one group. Raise "
+            "split.test_size."
+        )
+    if model.thresholds[0] != 0.5:
+        out.chapter.findings.append(
+            f"It predicts “{classes[1]}” from a probability of {model.thresholds[0]:.3g}, not "
+            "0.5, which trades accuracy for one kind of mistake."
+        )
 
 
 def drivers(out: Writer, model: Candidate, mapping: Mapping, sample: Block) -> None:

@@ -181,11 +181,19 @@ def _calibration(out: Writer, found: Assessment, classes: list[str]) -> None:
             if bins.slope < 0.8
             else "too timid"
             if bins.slope > 1.25
-            else "about as sure as they should be"
+            else "spread about right"
         )
         verdict = (
             f"The calibration slope is {bins.slope:.2f}, where 1 is ideal: the probabilities are "
             f"{reading}."
+        )
+    said, seen = (
+        float(np.average(each, weights=bins.weight)) for each in (bins.predicted, bins.observed)
+    )
+    if abs(said - seen) > max(0.02, 0.1 * min(seen, 1 - seen)):
+        verdict += (
+            f" But they are too {'high' if said > seen else 'low'} overall: {said:.0%} on "
+            f"average, where {seen:.0%} of the rows are “{classes[1]}”."
         )
     out.say(verdict, f"The Brier score is {score(found.candidate.cv.brier)}.")
     out.csv(

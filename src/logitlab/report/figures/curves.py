@@ -108,7 +108,7 @@ def coefficient_paths(
     for index, (name, line) in enumerate(zip(names, weights, strict=False)):
         axes.plot(lambdas, line, color=colour(index), label=legible(name, 28))
     axes.axvline(best, color=GREY, linestyle=":")
-    reach = 3 * np.abs(weights[:, np.abs(lambdas - best).argmin()]).max()
+    reach = 3 * float(np.abs(weights[:, np.abs(lambdas - best).argmin()]).max())
     if 0.1 < reach < np.abs(weights).max():
         axes.set_ylim(max(-reach, axes.get_ylim()[0]), reach)
     style.log_axis(axes, "x")
@@ -201,7 +201,7 @@ def experiments(
     axes.axhline(limit, color=GREY, linestyle=":", label="best + one standard error")
     axes.set_xticks(range(len(distinct)), [legible(str(value), 16) for value in distinct])
     if mean.max() > 8 * mean.min() > 0:
-        axes.set_ylim(0.7 * mean.min(), None)
+        axes.set_ylim(0.7 * float(mean.min()), None)
         style.log_axis(axes, "y")
     axes.set(xlabel=legible(setting), ylabel="Cross-validated log loss")
     style.legend(figure, axes)

@@ -159,7 +159,7 @@ def images(figure: Figure, pictures: Floats, titles: Sequence[str], signed: bool
     for axes, picture, title in zip(
         style.panels(figure, len(titles), 5), pictures, titles, strict=True
     ):
-        reach = np.abs(pictures).max()
+        reach = float(np.abs(pictures).max())
         axes.imshow(
             picture, cmap="RdBu_r" if signed else "gray_r", vmin=-reach * signed, vmax=reach
         )
