@@ -68,6 +68,7 @@ def large_file(folder):
     generated_frame(2000, 19).to_csv(folder / "small.csv", index=False)
     command("logitlab", "run", folder / "small.csv", "--target=y", "--out", folder / "small")
     reading, _ = best_time(lambda: pd.read_csv(path))
+    process = timed(sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
     for name, words in {
         "prepare": ["run", path, "--target=y", "--until=prepare", "--out", folder / "large"],
         "predict": [
@@ -85,7 +86,7 @@ def large_file(folder):
             ours,
             "read_csv",
             reading,
-            f"{ours / reading:.1f} times its time",
+            f"{ours / reading:.1f} times the call; {ours / process:.1f} times a process that only makes it",
         )
 
 

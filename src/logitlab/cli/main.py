@@ -172,6 +172,7 @@ def main(argv: list[str] | None = None) -> None:
     # Blocks of rows have their own threads. BLAS's would spin against them, and other runs.
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # and so would t-SNE's, while they wait
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
