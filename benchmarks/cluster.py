@@ -1,5 +1,6 @@
 """The Dask engine: all stages on 10,000,000 × 30, and one fit beside dask-ml's."""
 
+import cProfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,6 +40,24 @@ def all_stages(folder):
         )
 
 
+def passes(folder):
+    """Counted in this process, where the stages make the same sums as on a cluster."""
+    from logitlab.stages import pipeline
+    from logitlab.stages.project import STAGES, Project
+
+    rows = 1_000_000
+    changes = {
+        "dataset": "custom",
+        "data.path": str(write(folder / "few", rows)),
+        "data.target": "y",
+    }
+    profile, project = cProfile.Profile(), Project(ROOT)
+    profile.runcall(pipeline.run_apart, project, project.settings(changes), STAGES, folder / "out")
+    count = sum(each.callcount for each in profile.getstats() if each.code is Blocks.sum.__code__)
+    size = sum(path.stat().st_size for path in folder.glob("out/data/prepared/rows-*"))
+    print(f"| at most {count} passes, of {size / rows:.0f} bytes a row")
+
+
 def load(path):
     rows = pd.read_parquet(path).to_numpy()
     label, ones = rows[:, -1].astype(int), np.ones(len(rows))
@@ -69,5 +88,7 @@ def main(case):
     with TemporaryDirectory() as folder:
         if case in "fit":
             one_fit(Path(folder))
+        if case in "passes":
+            passes(Path(folder))
         if case in "stages":
             all_stages(Path(folder))

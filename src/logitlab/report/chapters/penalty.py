@@ -61,8 +61,8 @@ def write(
         for each in listed
     ]
     titles = [
-        f"λ = {each.lam:g}: {reading}\naccuracy {each.train.accuracy:.0%} train, "
-        f"{each.cv.accuracy:.0%} held out"
+        f"λ = {each.lam:g}: {reading}\n"
+        f"log loss {each.train.log_loss:.2f} train, {each.cv.log_loss:.2f} held out"
         for each, reading in zip(listed, readings, strict=True)
     ]
     boundaries(out, "boundaries", plane, classes, titles, [each.thresholds[0] for each in listed])
