@@ -55,7 +55,7 @@ def passes(folder):
     profile.runcall(pipeline.run_apart, project, project.settings(changes), STAGES, folder / "out")
     count = sum(each.callcount for each in profile.getstats() if each.code is Blocks.sum.__code__)
     size = sum(path.stat().st_size for path in folder.glob("out/data/prepared/rows-*"))
-    print(f"| at most {count} passes, of {size / rows:.0f} bytes a row")
+    print(f"| {count} passes, of {size / rows:.0f} bytes a row")
 
 
 def load(path):
