@@ -86,7 +86,8 @@ def large_file(folder):
             ours,
             "read_csv",
             reading,
-            f"{ours / reading:.1f} times the call; {ours / process:.1f} times a process that only makes it",
+            f"{ours / reading:.1f} times the call; {ours / process:.1f} times a process that "
+            "only makes it",
         )
 
 
