@@ -119,6 +119,11 @@ class Engine(Section, frozen=True):
     timeout: Positive = 30.0
     max_cells: Positive = 250_000_000
 
+    @property
+    def most_cells(self) -> float | None:
+        """The limit in memory, or None on an engine that holds no table."""
+        return self.max_cells if self.kind == "local" else None
+
 
 class Settings(Section, frozen=True):
     dataset: str = "custom"

@@ -53,7 +53,7 @@ def main(arguments: Namespace) -> None:
 
 
 def _check_readable(settings: Settings) -> None:
-    most_cells = settings.engine.max_cells if settings.engine.kind == "local" else None
+    most_cells = settings.engine.most_cells
     grid = open_source(settings.source, settings.data, settings.dataset, most_cells)
     assign(Table.of(grid, settings.data, Threads()), settings.split)
 

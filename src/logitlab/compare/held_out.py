@@ -46,7 +46,7 @@ def held_out(named: list[tuple[str, Model]], settings: Settings) -> HeldOut:
             raise UserError(
                 f"There are no test rows: {name} was trained on all of them (split.test_size=0)."
             )
-    most_cells = settings.engine.max_cells if settings.engine.kind == "local" else None
+    most_cells = settings.engine.most_cells
     try:
         grid = open_source(settings.source, settings.data, settings.dataset, most_cells)
     except UserError as error:
@@ -85,9 +85,7 @@ def _sides(table: Table, firsts: dict[Place, int], name: str, model: Model) -> t
     """Which rows of the table are the model's test rows, and which it has not been trained on."""
     training = model.training
     roles, split = training.roles, training.split
-    columns = table.as_before(
-        list({each.name: each for each in [*model.columns, *roles.given().values()]}.values())
-    )
+    columns = table.as_before(roles.beside(model.columns))
     read, names = table.reader(columns), [each.name for each in columns]
     by_id = bool(roles.id and not roles.time)
 

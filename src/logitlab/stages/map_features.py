@@ -14,7 +14,7 @@ def run(settings: Settings, workspace: Workspace, out: Writer) -> None:
         batches, workspace.sample, prepared.schema.inputs, features, settings.data.reference
     )
     outputs = len(prepared.classes) if len(prepared.classes) > 2 else 1
-    most_cells = settings.engine.max_cells if workspace.engine.in_memory else None
+    most_cells = settings.engine.most_cells
     check_size(encodings, features.degree, prepared.train_rows, outputs, most_cells)
     mapping = fit_terms(batches, encodings, features)
     workspace.save(mapping, "features/mapping")

@@ -66,11 +66,8 @@ class Manifest:
         for name in names:
             path = self._root / name
             taken = name not in self._written and (path.is_file() or path.is_symlink())
-            if (
-                blocking := path
-                if taken
-                else next((each for each in path.parents if each.is_file()), None)
-            ):
+            blocking = path if taken else next(filter(Path.is_file, path.parents), None)
+            if blocking:
                 raise UserError(
                     f"{blocking} is in the way, and `logitlab run` did not write it. Move it, "
                     "or choose another folder with --out."

@@ -18,7 +18,7 @@ from logitlab.tables.table import Table
 
 def run(settings: Settings, workspace: Workspace, out: Writer) -> None:
     engine = workspace.engine
-    most_cells = settings.engine.max_cells if engine.in_memory else None
+    most_cells = settings.engine.most_cells
     grid = open_source(settings.source, settings.data, settings.dataset, most_cells)
     if workspace.root != workspace.made:
         _refuse_unless_ignored(Path(settings.data.path))

@@ -53,15 +53,15 @@ class Typist:
     def natural_kind(self, found: Survey) -> Kind:
         """A few words among many numbers are mistakes, but `3+` among 0, 1 and 2 is a level."""
         count = found.count
-        filled = count["number"] + count["date"] + count["word"]
-        if count["date"] > 0.8 * filled:
+        rows = filled(found)
+        if count["date"] > 0.8 * rows:
             return "date"
-        words = filled - count["number"]
+        words = rows - count["number"]
         if count["number"] <= words or (count["padded"] and (found.range and found.range.whole)):
             return "category"
         varied = found.integers.distinct > 10
-        stray = words <= max(1, 0.002 * filled) or (
-            varied and (words < 0.1 * filled or found.words.distinct <= 3)
+        stray = words <= max(1, 0.002 * rows) or (
+            varied and (words < 0.1 * rows or found.words.distinct <= 3)
         )
         return "number" if stray else "category"
 

@@ -37,7 +37,7 @@ def open_like(
 ) -> Table:
     data = msgspec.structs.replace(settings.data, missing=(*missing, *settings.data.missing))
     wanted = [column.name for column in columns]
-    most_cells = settings.engine.max_cells if engine.in_memory else None
+    most_cells = settings.engine.most_cells
 
     def opened(header: bool | None) -> Grid:
         return open_table(path, msgspec.structs.replace(data, header=header), wanted, most_cells)

@@ -26,6 +26,10 @@ class Roles(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     def given(self) -> dict[str, Column]:
         return {role: each for role in self.__struct_fields__ if (each := getattr(self, role))}
 
+    def beside(self, inputs: list[Column]) -> list[Column]:
+        """The inputs and these, each once: one column may be both the id and the group."""
+        return list({each.name: each for each in [*inputs, *self.given().values()]}.values())
+
 
 class Schema(Struct, frozen=True):
     inputs: list[Column]
@@ -37,9 +41,7 @@ class Schema(Struct, frozen=True):
 
     @property
     def columns(self) -> list[Column]:
-        return list(
-            {each.name: each for each in [*self.inputs, *self.roles.given().values()]}.values()
-        )
+        return self.roles.beside(self.inputs)
 
 
 def assign(table: Table, split: Split) -> Schema:
