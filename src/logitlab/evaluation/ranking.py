@@ -57,6 +57,19 @@ class Ranking:
         )
 
 
+def aucs(scores: Floats, positive: Floats, negative: Floats) -> Floats:
+    """The AUC of each of `scores` (variants, rows), given the rows' weights on either side."""
+    order = scores.argsort(axis=1)
+    rising = scores.ravel().take(order + scores.shape[1] * np.arange(len(scores))[:, None])
+    positive, negative = positive.take(order), negative.take(order)
+    for variant in (rising[:, 1:] == rising[:, :-1]).any(axis=1).nonzero()[0]:
+        starts = tie_starts(rising[variant])
+        for weights in (positive[variant], negative[variant]):
+            merged = np.add.reduceat(weights, starts)
+            weights[: len(starts)], weights[len(starts) :] = merged, 0.0
+    return auc(positive, negative)
+
+
 def tie_starts(rising: Floats) -> Ints:
     new = np.ones(len(rising), bool)
     np.not_equal(rising[1:], rising[:-1], out=new[1:])

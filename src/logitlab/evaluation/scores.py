@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from logitlab.arrays import Bools, Floats, Ints
-from logitlab.evaluation.ranking import MOST_EXACT_ROWS, Ranking
+from logitlab.evaluation.ranking import MOST_EXACT_ROWS, Ranking, aucs
 from logitlab.logistic import loss
 from logitlab.logistic.design import Block, Design
 
@@ -91,6 +91,21 @@ class Tally:
             )
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """Many variants' scores of the same rows, to be ranked together."""
+
+    pieces: list[tuple[Floats, Ints, Floats]]  # log odds (variants, outputs, rows), label, weight
+
+    def __add__(self, other: "_Rows") -> "_Rows":
+        return _Rows(self.pieces + other.pieces)
+
+    def macro_aucs(self) -> Floats:
+        odds, label, weight = (np.concatenate(each, -1) for each in zip(*self.pieces, strict=True))
+        sides = zip(odds.swapaxes(0, 1), weight * positives(odds.shape[1], label), strict=True)
+        return known_mean(np.array([aucs(own, hits, weight - hits) for own, hits in sides]))
+
+
 def _macro_auc(rankings: Sequence[Ranking]) -> float:
     known = [auc for ranking in rankings if not np.isnan(auc := ranking.auc)]
     return sum(known) / len(known) if known else np.nan
@@ -147,13 +162,18 @@ def held_out(design: Design, theta: Floats, held: Bools, score: str) -> Floats:
 
     def rankings(fit: int, block: Block) -> list[list[Ranking]]:
         each = zip(raw(fit, block), theta[fit], strict=True)
-        return [_rankings(values, block, variant, rounded) for values, variant in each]
+        return [_rankings(values, block, variant, True) for values, variant in each]
 
     def total(fit: int, block: Block) -> Floats:
         if score == "accuracy":
             return np.asarray((predicted(raw(fit, block)) == block.label) @ block.weight)
         return np.asarray(loss.loss_and_slope(raw(fit, block), block.label)[0] @ block.weight)
 
+    def scored(fit: int, block: Block) -> _Rows:
+        return _Rows([(loss.log_odds(raw(fit, block)), block.label, block.weight)])
+
+    if score == "roc_auc" and not rounded:
+        return np.array([rows.macro_aucs() for rows in _held_sums(design, held, scored)])
     if score == "roc_auc":
         return np.array([list(map(_macro_auc, fit)) for fit in _held_sums(design, held, rankings)])
     weight = held @ design.totals.sum(axis=1)

@@ -76,6 +76,11 @@ class Design:
     def outputs(self) -> int:
         return 1 if self.classes == 2 else self.classes
 
+    @property
+    def tall(self) -> bool:
+        """Whether there are so many rows that all folds have nearly one Hessian."""
+        return self.rows > 20 * self.outputs * (1 + self.terms)
+
     @cached_property
     def variance(self) -> Floats:
         squares = self.blocks.sum(lambda b: np.einsum("ij,ij,j->i", b.x, b.x, b.weight))
@@ -98,7 +103,9 @@ class Design:
         return replace(self, blocks=blocks.kept(), center=linear(self.center[:, None])[:, 0])
 
     def only(self, terms: Ints) -> "Design":
-        return self.transformed(lambda x: x[terms])
+        columns = np.concatenate([[0], 1 + terms])
+        blocks = self.blocks.map(lambda block: replace(block, x=block.x.take(columns, axis=0)))
+        return replace(self, blocks=blocks.kept(), center=self.center[terms])
 
     def uncentred(self, theta: Floats) -> Floats:
         """The same model, with the intercept that goes with the terms as they were given."""

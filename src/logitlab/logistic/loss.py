@@ -4,12 +4,15 @@
 odds of class 1. More classes have one output each, which a softmax turns into probabilities.
 """
 
+from itertools import product
+
 import numpy as np
 
 from logitlab.arrays import Floats, Ints
 
 # Past this, log(1 + exp(t)) is t to the last bit.
 SATURATED = 40.0
+AGAINST = np.array([1.0, -1.0])  # turns the log odds of class 1 into those against a label
 
 
 def sigmoid(z: Floats) -> Floats:
@@ -38,9 +41,9 @@ def log_odds(raw: Floats) -> Floats:
 def loss_and_slope(raw: Floats, label: Ints) -> tuple[Floats, Floats]:
     """Each row's loss (..., rows), and its derivative by `raw`, which is overwritten."""
     if raw.shape[-2] == 1:
-        against = 1.0 - 2.0 * label
+        against = AGAINST.take(label)
         raw *= against
-        odds = np.minimum(raw, SATURATED)
+        odds = raw.clip(-np.inf, SATURATED)  # twice as fast as `minimum`
         np.exp(odds, out=odds)
         loss = np.log1p(odds)
         np.maximum(loss, raw, out=loss)
@@ -58,27 +61,32 @@ def loss_and_slope(raw: Floats, label: Ints) -> tuple[Floats, Floats]:
     return loss, raw
 
 
-def hessian(x: Floats, raw: Floats, weight: Floats, coupled: bool) -> Floats:
-    """The weighted loss's Hessian for columns `x` (columns, rows) and `raw` (outputs, rows).
+def hessians(x: Floats, raw: Floats, weight: Floats, coupled: bool) -> Floats:
+    """For `x` (columns, rows), `raw` (fits, outputs, rows) and the rows' `weight` (fits, rows).
 
-    Coupled, it is one matrix over all outputs. Otherwise it is each output's diagonal block.
+    Coupled, a fit has one matrix over all outputs. Otherwise it has each output's diagonal block.
     """
-    p = probabilities(raw)
-    variance = (p[:1] * p[1:] if len(raw) == 1 else p * (1.0 - p)) * weight
-    diagonal = np.array([gram(x, each) for each in variance])
-    if len(raw) == 1 or not coupled:
+    (fits, outputs), columns, p = raw.shape[:2], len(x), probabilities(raw)
+    variance = (p[:, :1] * p[:, 1:] if outputs == 1 else p * (1.0 - p)) * weight[:, None]
+    diagonal = grams(x, variance)
+    if outputs == 1 or not coupled:
         return diagonal
-    outputs, columns = diagonal.shape[:2]
-    spread = ((p * np.sqrt(weight))[:, None] * x).reshape(outputs * columns, -1)
-    whole = -(spread @ spread.T)
-    same = np.arange(outputs)
-    whole.reshape(outputs, columns, outputs, columns)[same, :, same] = diagonal
-    return np.asarray(whole[None])
+    whole, same = np.empty((fits, 1, outputs * columns, outputs * columns)), np.arange(outputs)
+    for own, roots, blocks in zip(whole[:, 0], p * np.sqrt(weight)[:, None], diagonal, strict=True):
+        spread = (roots[:, None] * x).reshape(outputs * columns, -1)
+        np.negative(spread @ spread.T, out=own)
+        own.reshape(outputs, columns, outputs, columns)[same, :, same] = blocks
+    return whole
 
 
-def gram(x: Floats, weight: Floats) -> Floats:
-    root = x * np.sqrt(weight)
-    return np.asarray(root @ root.T)
+def grams(x: Floats, weight: Floats) -> Floats:
+    """Σ weight·x·xᵀ, for each of `weight` (..., rows)."""
+    sums = np.empty((*weight.shape[:-1], len(x), len(x)))
+    roots = np.sqrt(weight)
+    for at in product(*map(range, weight.shape[:-1])):
+        scaled = x * roots[at]
+        np.matmul(scaled, scaled.T, out=sums[at])
+    return sums
 
 
 def margins(raw: Floats, label: Ints) -> Floats:

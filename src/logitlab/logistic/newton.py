@@ -5,12 +5,11 @@ next, and L-BFGS corrects for its age. It is renewed once the slow steps have co
 one. The stopping rule is the Newton decrement, which ignores the columns' units.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from logitlab.arrays import Bools, Floats, Ints
+from logitlab.arrays import Bools, Floats
 from logitlab.logistic.curvature import Curvature, violations
 from logitlab.logistic.objective import Objective, inner
 
@@ -34,24 +33,26 @@ class Newton:
     def __init__(self, objective: Objective) -> None:
         design = objective.design
         size = design.outputs * (1 + design.terms)
-        self.curvatures: list[Curvature] = []
+        self._curvature: Curvature | None = None
         self._price = 1 + (size if objective.coupled else design.terms) / 30
         self._debt = np.zeros(len(objective))
         self._leftover = np.ones(len(objective))
-        self._alike = design.rows > 20 * size
 
     def solve(self, objective: Objective, start: Floats, tolerance: float = EXACT) -> Solution:
         theta = start * objective.free[:, None]
         value, gradient = objective.evaluate(theta)
         todo = np.ones(len(objective), bool)
-        self._may_share = self._alike
-        if not self.curvatures:
-            self._renew(objective, theta, todo.nonzero()[0])
-        self._factor(objective, range(len(objective)))
+        # Folds of a tall table have nearly one Hessian. If sharing fails them, they get their own.
+        may_share = objective.design.tall and self._curvature is not None
+        curvature = self._curvature or self._renew(objective, theta, todo, objective.design.tall)
+        if not objective.l1_ratio:
+            curvature.factor(objective)
+        elif objective.l1_ratio < 1:  # a pure lasso's factor does not depend on λ
+            curvature.drop_factors(todo)
         memory, stalls = _Memory(), np.zeros(len(objective))
         history, promised = [float(value[0])], np.full(len(objective), np.inf)
         for _ in range(MOST_STEPS):
-            step, decrement = self._step(objective, theta, gradient, memory, todo)
+            step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
             # The last step is taken unchecked, and leaves what the steps before it left.
             seen = np.minimum(decrement / promised, 1.0)
             np.maximum(
@@ -60,16 +61,18 @@ class Newton:
             share = decrement / (value + 1e-6)
             stalls += (seen == 1) & (share < 1e-14)  # at the floor that rounding sets
             done = todo & ((share * (self._leftover + 0.01) <= tolerance) | (stalls > 2))
-            theta[done] += step[done]
+            np.add(theta, step, out=theta, where=done[:, None, None])
             todo &= ~done
             if not todo.any():
                 break
             self._debt += todo & (seen > 1e-3)
-            if len(due := (todo & (self._debt >= self._price)).nonzero()[0]):
-                self._renew(objective, theta, due)
-                self._factor(objective, todo.nonzero()[0].tolist())
+            if (due := todo & (self._debt >= self._price)).any():
+                self._renew(objective, theta, due, may_share)
+                may_share = False
+                if not objective.l1_ratio:
+                    curvature.factor(objective)
                 memory.forget(due)
-                step, decrement = self._step(objective, theta, gradient, memory, todo)
+                step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
             before = gradient.copy()
             length = line_search(objective, theta, value, gradient, step, decrement, todo)
             self._debt[todo & (length < 1)] += self._price / 2
@@ -82,66 +85,60 @@ class Newton:
     def without(self, objective: Objective, theta: Floats) -> Floats:
         """Where the quadratic model puts the last minimum, `theta`, once fewer terms are free."""
         start = theta * objective.free[:, None]
-        if not objective.l1_ratio:
-            for fit, curvature in enumerate(self.curvatures):
-                curvature.factor(objective, fit)
-                start[fit] += curvature.solve(curvature.times(theta[fit] - start[fit])).reshape(
-                    theta.shape[1:]
-                )
-        return balanced(start, objective)
+        if self._curvature is None:
+            return start
+        return self.pushed(objective, start, self._curvature.times(theta - start))
 
-    def _renew(self, objective: Objective, theta: Floats, fits: Ints) -> None:
-        # Folds of a tall table have nearly one Hessian. If sharing fails them, they get their own.
-        owners = fits[:1] if self._may_share else fits
-        if self._may_share:
-            fits = np.arange(len(objective))
+    def pushed(self, objective: Objective, theta: Floats, pull: Floats) -> Floats:
+        """`theta` after the Newton step that a gradient of `-pull` calls for. It costs no pass."""
+        if objective.l1_ratio or self._curvature is None:
+            return theta
+        every = np.ones(len(objective), bool)
+        self._curvature.factor(objective)
+        return balanced(theta + self._curvature.solve(pull, every), objective)
+
+    def _renew(self, objective: Objective, theta: Floats, due: Bools, shared: bool) -> Curvature:
+        owners = due.nonzero()[0][: 1 if shared else None]
+        renewed = due | shared
         hessians = objective.hessians(theta[owners], owners)
-        renewed = {fit: Curvature(hessians[at % len(owners)]) for at, fit in enumerate(fits)}
-        self.curvatures = [
-            renewed.get(fit) or self.curvatures[fit] for fit in range(len(objective))
-        ]
-        self._debt[fits] = 0
-        self._may_share = False
+        if self._curvature is None:
+            self._curvature = Curvature(hessians, len(objective))
+        else:
+            self._curvature.renew(hessians, renewed)
+        self._debt[renewed] = 0
+        return self._curvature
 
-    def _factor(self, objective: Objective, fits: Iterable[int]) -> None:
-        for fit in fits:
-            if not objective.l1_ratio:
-                self.curvatures[fit].factor(objective, fit)
-            elif objective.l1_ratio < 1:  # a pure lasso's factor does not depend on λ
-                self.curvatures[fit].factors = []
 
-    def _step(
-        self, objective: Objective, theta: Floats, gradient: Floats, memory: "_Memory", todo: Bools
-    ) -> tuple[Floats, Floats]:
-        """The step of each fit in `todo`, and the fall in J that its slope promises."""
-        sparse, fits = objective.l1_ratio > 0, todo.nonzero()[0].tolist()
-        slope = gradient + objective.l1 * np.sign(theta) if sparse else gradient
-        pulls, direction = memory.before_solve(slope)
-        flat, solved = direction.reshape(len(theta), -1), np.zeros((len(theta), theta[0].size))
-        for fit in fits:
-            if self.curvatures[fit].factors:
-                solved[fit] = self.curvatures[fit].solve(flat[fit])
-        step = solved.reshape(theta.shape)
-        unfactored = step == 0
-        step = balanced(-memory.after_solve(step, pulls), objective)
-        if not sparse:
-            return step, -inner(gradient, step)
-        # While no coefficient enters or leaves, the lasso is as smooth as the ridge.
-        signs = np.sign(theta)
-        crossing = ((np.sign(theta + step) != signs) | (unfactored & (signs != 0))) & (
-            objective.l1 > 0
-        )
-        changing = (crossing | violations(theta, gradient, objective.l1)).any(axis=(1, 2))
-        for fit in fits:
-            curvature = self.curvatures[fit]
-            if changing[fit] or not curvature.factors:
-                step[fit] = curvature.sparse_step(objective, fit, theta[fit], gradient[fit])
-                memory.forget(fit)
-        step = balanced(step, objective)
-        # Not as a difference of two norms, whose rounding would swamp the last steps.
-        after = theta + step
-        turned = np.abs(after) - signs * after
-        return step, -inner(slope, step) - (objective.l1 * turned).sum(axis=(1, 2))
+def _step(
+    curvature: Curvature,
+    objective: Objective,
+    theta: Floats,
+    gradient: Floats,
+    memory: "_Memory",
+    todo: Bools,
+) -> tuple[Floats, Floats]:
+    """The step of each fit in `todo`, and the fall in J that its slope promises."""
+    if not objective.l1_ratio:
+        pulls, direction = memory.before_solve(gradient)
+        step = balanced(-memory.after_solve(curvature.solve(direction, todo), pulls), objective)
+        return step, -inner(gradient, step)
+    # While no coefficient enters or leaves, the lasso is as smooth as the ridge.
+    signs = np.sign(theta)
+    slope = gradient + objective.l1 * signs
+    pulls, direction = memory.before_solve(slope)
+    step = curvature.solve(direction, todo)
+    unfactored = (step == 0) & (slope != 0) & ((signs != 0) | (objective.l1 == 0))
+    step = balanced(-memory.after_solve(step, pulls), objective)
+    crossing = (np.sign(theta + step) != signs) & (objective.l1 > 0)
+    changing = crossing | unfactored | violations(theta, gradient, objective.l1)
+    if (fits := todo & changing.any(axis=(1, 2))).any():
+        sparse = curvature.sparse_step(objective, theta, gradient, fits)
+        step[fits] = balanced(sparse, objective)[fits]
+        memory.forget(fits)
+    # Not as a difference of two norms, whose rounding would swamp the last steps.
+    after = theta + step
+    turned = np.abs(after) - signs * after
+    return step, -inner(slope, step) - (objective.l1 * turned).sum(axis=(1, 2))
 
 
 def balanced(theta: Floats, objective: Objective) -> Floats:
@@ -162,20 +159,16 @@ def line_search(
     todo: Bools,
 ) -> Floats:
     """Move the fits in `todo`, in place, as far along `step` as lowers J. Gives the fractions."""
-    length = todo.astype(float)
-    (fits,) = todo.nonzero()
-    for _ in range(50):
-        trial = theta[fits] + length[fits, None, None] * step[fits]
-        trial_value, trial_gradient = objective.evaluate(trial, fits)
-        rounding = 1e-14 * (value[fits] + 0.1)
-        fell = trial_value <= value[fits] - 1e-4 * length[fits] * decrement[fits] + rounding
-        moved = fits[fell]
-        theta[moved], value[moved] = trial[fell], trial_value[fell]
-        gradient[moved] = trial_gradient[fell]
-        if not len(fits := fits[~fell]):
+    length, fits = todo.astype(float), todo.nonzero()[0]
+    start, ceiling = theta.copy(), value + 1e-14 * (value + 0.1)  # with room for rounding
+    for turn in range(50, -1, -1):
+        along = length[:, None, None]
+        theta[:] = np.where(along > 0, start + along * step, start)
+        value[fits], gradient[fits] = objective.evaluate(theta.take(fits, axis=0), fits)
+        (fits,) = (~(value <= ceiling - 1e-4 * length * decrement)).nonzero()
+        if not len(fits):
             break
-        length[fits] *= 0.3
-    length[fits] = 0.0
+        length[fits] *= 0.3 if turn > 1 else 0.0
     return length
 
 
@@ -190,7 +183,7 @@ class _Memory:
         inverse = 1.0 / np.where(bend > 1e-200, bend, np.inf)
         self._pairs = [*self._pairs[1 - MEMORY :], (step, change, inverse)]
 
-    def forget(self, fits: Ints | int) -> None:
+    def forget(self, fits: Bools) -> None:
         for _, _, inverse in self._pairs:
             inverse[fits] = 0.0
 

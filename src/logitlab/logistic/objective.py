@@ -115,11 +115,9 @@ class Objective:
         """The mean loss's, without the penalty, in one pass. `theta` holds only `fits`."""
         share, coupled = self.share[fits], self.coupled
 
-        def of_block(block: Block) -> Floats:
-            each = zip(theta @ block.x, row_weights(share, block), strict=True)
-            return np.array([loss.hessian(block.x, raw, weight, coupled) for raw, weight in each])
-
-        return self.design.blocks.sum(of_block)
+        return self.design.blocks.sum(
+            lambda b: loss.hessians(b.x, theta @ b.x, row_weights(share, b), coupled)
+        )
 
 
 def row_weights(share: Floats, block: Block) -> Floats:

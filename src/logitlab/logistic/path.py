@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import prod
+from itertools import pairwise
+from math import log, prod
 
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.logistic.newton import EXACT, SCORING, Solution
+from logitlab.logistic.newton import EXACT, SCORING, Newton, Solution
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import fit_unpenalised
-from logitlab.logistic.wide import RowSpace, is_wide, solver_for
-
-EXTRAPOLATED_FROM = 5
+from logitlab.logistic.wide import RowSpace, WideNewton, is_wide, solver_for
 
 
 def fit(objective: Objective, tolerance: float = EXACT, start: Floats | None = None) -> Solution:
@@ -33,31 +32,38 @@ def path(objective: Objective, lambdas: Sequence[float]) -> Iterator[Solution]:
             yield fit(objective.at(0.0), SCORING)
         return
     solver = solver_for(objective)
+    # More points follow the curve better, but magnify the errors that a shared Hessian leaves.
+    points = 2 if objective.l1_ratio else 4 if objective.design.tall else 5
     known: list[tuple[float, Floats]] = []
     for lam in lambdas:
         if lam == 0:
             yield fit(objective.at(0.0), SCORING)
             continue
-        at = float(np.log(lam))
-        start = _guess(known, at, objective.l1_ratio > 0) if known else objective.null_model()
-        solution = solver.solve(objective.at(lam), start, SCORING)
-        known = [*known[1 - EXTRAPOLATED_FROM :], (at, solution.theta)]
+        here = objective.at(lam)
+        start = _guess(solver, here, known) if known else objective.null_model()
+        solution = solver.solve(here, start, SCORING)
+        known = [*known[1 - points :], (lam, solution.theta)]
         yield solution
 
 
-def _guess(known: list[tuple[float, Floats]], at: float, sparse: bool) -> Floats:
+def _guess(
+    solver: Newton | WideNewton, objective: Objective, known: list[tuple[float, Floats]]
+) -> Floats:
     """A polynomial in log λ through the last fits, while they are close and evenly spaced."""
-    known = known[-2:] if sparse else known
-    places, last = [place for place, _ in known], known[-1][1]
-    gaps = -np.diff([*places, at])
-    if gaps.max() > min(1.2, 1.5 * gaps.min()):
+    ratios, last = [lam / objective.lam[0].item() for lam, _ in known], known[-1][1]
+    places = list(map(log, ratios))
+    gaps = [a - b for a, b in pairwise([*places, 0.0])]
+    if max(gaps) > min(1.2, 1.5 * min(gaps)):
         return last
-    guess = np.zeros_like(last)
-    for place, theta in known:
-        guess += theta * prod((at - other) / (place - other) for other in places if other != place)
-    if sparse:
+    weights = np.array([prod(b / (b - a) for b in places if b != a) for a in places])
+    thetas = np.array([theta.ravel() for _, theta in known])
+    guess: Floats = (weights @ thetas).reshape(last.shape)
+    if objective.l1_ratio:
         guess[..., 1:] *= guess[..., 1:] * last[..., 1:] > 0
-    return guess
+        return guess
+    # At each known fit, the loss's gradient is minus the penalty's. So it can be extrapolated too.
+    downhill = ((weights * ratios) @ thetas).reshape(last.shape)
+    return solver.pushed(objective, guess, objective.l2 * (downhill - guess))
 
 
 def lambda_grid(objective: Objective, length: int, ends: Sequence[float] | None = None) -> Floats:

@@ -80,11 +80,9 @@ def _prove(plain: Objective, theta: Floats) -> tuple[list[Kind], Floats]:
     value, gradient = plain.evaluate(theta)
     for _ in range(40):
         (fits,) = todo.nonzero()
-        for fit, hessian in zip(fits.tolist(), plain.hessians(theta[fits], fits), strict=True):
-            curvature = Curvature(hessian)
-            curvature.factor(plain, fit)
-            step[fit].flat = -curvature.solve(gradient[fit].ravel())
-        balanced(step, plain)
+        curvature = Curvature(plain.hessians(theta[fits], fits), len(fits))
+        curvature.factor(plain.fits(fits))
+        step[fits] = balanced(-curvature.solve(gradient[fits], todo[fits]), plain)
         both = plain.fits(np.tile(fits, 2))
         lowest, highest = _margin_range(both, np.concatenate([step[fits], theta[fits]]))
         for at, fit in enumerate(fits.tolist()):
@@ -128,9 +126,7 @@ def _margin_range(objective: Objective, theta: Floats) -> tuple[Floats, Floats]:
 
 def grams(objective: Objective) -> Floats:
     share = objective.share
-    return objective.design.blocks.sum(
-        lambda block: np.array([loss.gram(block.x, weight) for weight in row_weights(share, block)])
-    )
+    return objective.design.blocks.sum(lambda block: loss.grams(block.x, row_weights(share, block)))
 
 
 def independent(gram: Floats, free: Bools) -> Bools:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from logitlab.arrays import Floats
-from logitlab.logistic.curvature import violations
+from logitlab.logistic.curvature import MOST_PULL
 from logitlab.logistic.newton import EXACT, Newton, Solution
 from logitlab.logistic.objective import Objective
 
@@ -54,10 +54,13 @@ class RowSpace:
 class WideNewton:
     """`Newton`'s interface, without a Hessian over all the terms."""
 
+    def __init__(self) -> None:
+        self._gradient: Floats | None = None
+
     def solve(self, objective: Objective, start: Floats, tolerance: float = EXACT) -> Solution:
         theta = start * objective.free[:, None]
         if objective.l1_ratio:
-            return _on_working_set(objective, theta, tolerance)
+            return self._on_working_set(objective, theta, tolerance)
         converged, history = np.zeros(len(objective), bool), []
         for free in {mask.tobytes(): mask for mask in objective.free}.values():
             (fits,) = (objective.free == free).all(axis=1).nonzero()
@@ -71,24 +74,32 @@ class WideNewton:
     def without(self, objective: Objective, theta: Floats) -> Floats:
         return theta
 
+    def pushed(self, objective: Objective, theta: Floats, pull: Floats) -> Floats:
+        return theta
 
-def _on_working_set(objective: Objective, theta: Floats, tolerance: float) -> Solution:
-    """Solve for the terms in use and the likeliest newcomers, until no other term wants in."""
-    solution: Solution | None = None
-    working = np.asarray(theta.any(axis=(0, 1)))
-    working[0] = True
-    while True:
-        _, gradient = objective.evaluate(theta)
-        wanting = violations(theta, gradient, objective.l1).any(axis=(0, 1)) & ~working
-        if solution and not wanting.any():
-            return replace(solution, theta=theta)
-        pull = (np.abs(gradient[..., 1:]) / objective.l1[..., 1:]).max(axis=(0, 1)) * ~working[1:]
-        likeliest = np.argsort(-pull)[: max(20, working.sum() // 2)]
-        working[1 + likeliest[pull[likeliest] > 0.9]] = True
-        (columns,) = working.nonzero()
-        smaller = objective.only(columns)
-        solution = Newton(smaller).solve(smaller, theta[..., columns], tolerance)
-        theta[..., columns] = solution.theta
+    def _on_working_set(self, objective: Objective, theta: Floats, tolerance: float) -> Solution:
+        """Solve for the terms in use and the likeliest newcomers, until no other term wants in."""
+        working = np.asarray(theta.any(axis=(0, 1)))
+        working[0] = True
+        # The last solution's gradient is enough to guess from. Each answer is checked with its own.
+        gradient = objective.evaluate(theta)[1] if self._gradient is None else self._gradient
+        pull = _pull(objective, gradient) * ~working
+        while True:
+            (likely,) = (pull > 0.9).nonzero()
+            working[likely[np.argsort(-pull[likely])[: max(20, working.sum() // 2)]]] = True
+            (columns,) = working.nonzero()
+            smaller = objective.only(columns)
+            solution = Newton(smaller).solve(smaller, theta[..., columns], tolerance)
+            theta[..., columns] = solution.theta
+            _, self._gradient = objective.evaluate(theta)
+            pull = _pull(objective, self._gradient) * ~working
+            if pull.max() <= MOST_PULL:
+                return replace(solution, theta=theta)
+
+
+def _pull(objective: Objective, gradient: Floats) -> Floats:
+    """Each column's largest gradient in any fit, in units of the L1 penalty."""
+    return np.asarray((np.abs(gradient) / objective.l1[..., 1:2]).max(axis=(0, 1)))
 
 
 def solver_for(objective: Objective) -> Newton | WideNewton:

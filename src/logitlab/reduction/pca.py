@@ -8,7 +8,7 @@ import scipy
 from logitlab.arrays import Bools, Floats
 from logitlab.blocks import Blocks
 from logitlab.logistic.design import Block
-from logitlab.logistic.loss import gram
+from logitlab.logistic.loss import grams
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def by_svd(blocks: Blocks[Block], standardised: Bools | None = None) -> Componen
 
 
 def by_covariance(blocks: Blocks[Block]) -> Components:
-    moments = blocks.sum(lambda block: gram(block.x, block.weight))
+    moments = blocks.sum(lambda block: grams(block.x, block.weight))
     moments = moments / moments[0, 0]
     mean = moments[0, 1:]
     variance, axes = scipy.linalg.eigh(moments[1:, 1:] - np.outer(mean, mean))

@@ -73,8 +73,7 @@ def _by_position(table: Table, before: FileLayout) -> list[str]:
     raise UserError(
         f"{table.grid.name} has no header, so it needs the training file's {len(named)} columns in "
         f"their order, or all but the target {before.target!r}. It has {len(used)}, which do "
-        "not fit. "
-        "Add a header, or set data.names."
+        "not fit. Add a header, or set data.names."
     )
 
 

@@ -131,11 +131,8 @@ def _names(grid: Grid, data: Data, surveys: list[Survey]) -> list[str]:
     header = grid.header or [""] * len(surveys)
     used = [bool(name or filled(found)) for name, found in zip(header, surveys, strict=True)]
     if not grid.header and any(used):  # the user counts an empty column between others
-        used = (
-            [any(used[: at + 1]) and any(used[at:]) for at in range(len(used))]
-            if not all(used)
-            else used
-        )
+        first, last = np.flatnonzero(used)[[0, -1]].tolist()
+        used = [first <= at <= last for at in range(len(used))]
     if data.names and len(data.names) != sum(used):
         raise UserError(
             f"data.names has {len(data.names)} names, but {grid.name} has {sum(used)} columns."
