@@ -38,6 +38,14 @@ def test_predictions_equal_the_pipelines(churn, tmp_path):
         assert ((found.prediction == "yes") == (found.probability_yes >= 0.5)).all()
 
 
+def test_ids_that_look_like_decimals_come_back_as_written(tmp_path):
+    ids = [f"{1 + at // 100}.{at % 100}" for at in range(200)]
+    customers(200).assign(customer=ids).to_csv(tmp_path / "t.csv", index=False)
+    logitlab("run", "t.csv", "--target=Churn", "data.id=customer", *QUICK, cwd=tmp_path)
+    found = logitlab("predict", "t.csv", cwd=tmp_path).stdout
+    assert pd.read_csv(io.StringIO(found), dtype=str).customer.tolist() == ids
+
+
 def test_one_row_with_an_unseen_level(churn, tmp_path):
     found, said = predict(churn, customers(1).assign(city="Oslo"), tmp_path / "new.csv")
     assert len(found) == 1

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from support import synthetic
@@ -13,6 +13,7 @@ from support import synthetic
 from logitlab.evaluation.decisions import Threshold, calibration
 from logitlab.evaluation.intervals import Scorer
 from logitlab.evaluation.ranking import Ranking
+from logitlab.evaluation.scores import held_out
 from logitlab.evaluation.splits import Folds
 from logitlab.evaluation.study import Study
 from logitlab.evaluation.training import train
@@ -121,3 +122,24 @@ def test_the_calibration_slope_shows_overconfidence():
         LogisticRegression(C=np.inf, tol=1e-10).fit(2 * z[:, None], y).coef_.item(), abs=1e-6
     )
     assert found.observed[-1] < found.predicted[-1]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("exact_rows", "error"), [(10**6, 1e-12), (0, 1e-4)])
+def test_many_variants_aucs_are_scikit_learns(classes, exact_rows, error, monkeypatch):
+    monkeypatch.setattr("logitlab.evaluation.scores.MOST_EXACT_ROWS", exact_rows)
+    random, (X, y) = np.random.default_rng(0), synthetic(9000, 3, classes)
+    X[:, 0] = X[:, 0] > 0
+    weight, part = random.random(9000), np.arange(9000) % 2
+    design = Design.from_arrays(X, y, weight, part)
+    theta = random.normal(size=(2, 3, design.outputs, 4))
+    theta[:, 1, :, 2:] = theta[:, 2, :, 1:] = 0  # two scores in all, and only one
+    found = held_out(design, theta, np.eye(2, dtype=bool), "roc_auc")
+    for fold, variant in np.ndindex(2, 3):
+        own, held = design.uncentred(theta[fold, variant]), part == fold
+        raw = X[held] @ own[:, 1:].T + own[:, 0]
+        score = raw[:, 0] if classes == 2 else softmax(raw, axis=1)
+        expected = metrics.roc_auc_score(
+            y[held], score, multi_class="ovr", sample_weight=weight[held]
+        )
+        assert found[fold, variant] == pytest.approx(expected, abs=error)

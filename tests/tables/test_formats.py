@@ -121,8 +121,20 @@ def test_other_formats(name, clean, tmp_path):
     assert fingerprint(tmp_path / name) == clean
 
 
-def test_chunks_change_nothing(clean, tmp_path, monkeypatch):
+def test_decimals_among_words_keep_their_spelling_in_every_chunk(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_BYTES", 900)
+    versions = ["1.1", "1.10"] * 60 + ["beta", "nightly", "other"] * 10
+    store = prepared(
+        FRAME.assign(version=versions), tmp_path, target="Churn", categorical=["version"]
+    )
+    rows = store.sample()
+    assert rows.words("version").strings().to_pylist() == [versions[at] for at in rows.row]
+
+
+@pytest.mark.parametrize("kept", [0, 3000, 10**9])
+def test_chunks_change_nothing(kept, clean, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 900)
+    monkeypatch.setattr(text, "KEPT_BYTES", kept)
     assert fingerprint(written(tmp_path, CLEAN.replace("New York", '"New\nYork"'))) == clean
     with pytest.raises(UserError, match="line 141, column 'age'"):
         fingerprint(written(tmp_path, with_line(139, "old" + LINES[139][2:])))

@@ -1,6 +1,7 @@
 """The arguments of every command, and how a command ends."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -173,6 +174,9 @@ def main(argv: list[str] | None = None) -> None:
     for library in ("OPENBLAS", "MKL", "OMP"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     os.environ["OMP_WAIT_POLICY"] = "passive"  # and so would t-SNE's, while they wait
+    # Arrow's own allocator would keep what the reading freed from NumPy, and raise the peak.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -200,6 +204,7 @@ def main(argv: list[str] | None = None) -> None:
         status = _fail("out of memory. Use fewer terms, or set engine.kind=dask.")
     except (UserError, OSError) as error:
         status = _fail(str(error))
+    gc.freeze()  # or the exit would search all of them for cycles
     sys.exit(status)
 
 

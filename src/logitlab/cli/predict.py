@@ -21,6 +21,7 @@ from logitlab.stages import overrides
 from logitlab.stages.engines import start_engine, watched
 from logitlab.stages.project import changed
 from logitlab.tables import values
+from logitlab.tables.columns import Column
 from logitlab.tables.grid import Cells
 from logitlab.tables.rereading import open_like
 
@@ -55,7 +56,8 @@ def main(arguments: Namespace) -> None:
 
         first, unfamiliar = table.surveys[0].first, np.zeros(len(model.columns), int)
         with _whole_or_nothing(out) as file:
-            pieces = table.grid.cells(engine).map(as_csv).each()
+            ids = [Column(named.name, "category")] if named else []
+            pieces = table.cells(engine, [*model.columns, *ids]).map(as_csv).each()
             for text, counts in watched(pieces, len(table.grid.chunks), "chunks"):
                 file.write(text)
                 unfamiliar += counts

@@ -56,7 +56,7 @@ def held_out(named: list[tuple[str, Model]], settings: Settings) -> HeldOut:
         ) from None
     table = Table.of(grid, settings.data, Threads())
     lengths = dict(
-        grid.cells(Threads()).map(lambda cells: (cells.start, len(cells.columns[0]))).each()
+        table.cells(Threads(), []).map(lambda cells: (cells.start, len(cells.columns[0]))).each()
     )
     firsts = dict(zip(lengths, np.cumsum([0, *lengths.values()]).tolist(), strict=False))
     (_, unseen), (test, _) = (_sides(table, firsts, name, model) for name, model in named)
@@ -95,7 +95,7 @@ def _sides(table: Table, firsts: dict[Place, int], name: str, model: Model) -> t
         sums = digests(old, names, first + np.arange(len(old[names[0]])))
         return Keys.of(frame if by_id else old, roles, cells.start), sums
 
-    keys, sums = zip(*table.grid.cells(Threads()).map(of_cells).each(), strict=True)
+    keys, sums = zip(*table.cells(Threads(), columns).map(of_cells).each(), strict=True)
     totals = zip(names, np.sum(sums, axis=0), strict=True)
     changed = [
         column for column, total in totals if f"{total:016x}" != training.digests.get(column)
@@ -103,14 +103,13 @@ def _sides(table: Table, firsts: dict[Place, int], name: str, model: Model) -> t
     if changed and not by_id:
         raise UserError(
             f"The table here is not the one that {name} was trained on (it differs in "
-            f"{quoted(changed, 3)}), "
-            "so any row may have been a training row. With data.id, edited tables stay comparable."
+            f"{quoted(changed, 3)}), so any row may have been a training row. With data.id, "
+            "edited tables stay comparable."
         )
     if roles.id and model.target in changed and _is_renumbered(table, roles.id.name):
         raise UserError(
             f"The labels have changed, and “{roles.id.name}” only counts the rows, so it may "
-            "have been "
-            f"renumbered since {name} was trained."
+            f"have been renumbered since {name} was trained."
         )
     part = divide(table.grid, list(keys), roles, None, split, training.seed).part
     later = np.ones(table.rows - len(part), bool)
@@ -143,7 +142,8 @@ def _predict(
                 batch.group,
             )
 
-    found = table.grid.cells(Threads()).expand(of_cells)
+    columns = [*base.columns, *other.columns, *roles.given().values()]
+    found = table.cells(Threads(), columns).expand(of_cells)
     *arrays, groups = zip(*found.each(), strict=True)
     base_raw, other_raw, label, weight = map(np.hstack, arrays)
     if (label < 0).any():

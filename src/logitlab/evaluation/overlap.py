@@ -7,6 +7,8 @@ from logitlab.blocks import Blocks
 from logitlab.tables.batch import Batch
 from logitlab.tables.values import Words, hashes
 
+SIEVE = 2**19
+
 
 def repeated_rows(
     train: Blocks[Batch], sample: Batch, test: Batch, names: list[str], rows: int
@@ -17,17 +19,21 @@ def repeated_rows(
     its values' frequencies in `sample` would next to never agree.
     """
 
-    def row_hashes(batch: Batch) -> Hashes:
+    def row_hashes(batch: Batch, columns: int | None = None) -> Hashes:
         total = batch.label.astype(np.uint64)
-        for name in names:
+        for name in names[:columns]:
             total = total * np.uint64(1_000_003) + hashes(batch.frame[name])
         return total
 
     own = row_hashes(test)
     distinct, index = np.unique(own, return_inverse=True)
 
+    # Most rows are ruled out by their first few columns.
+    possible = np.zeros(SIEVE, bool)
+    possible[row_hashes(test, 3) % SIEVE] = True
+
     def seen(batch: Batch) -> Floats:
-        found = row_hashes(batch)
+        found = row_hashes(batch[possible[row_hashes(batch, 3) % SIEVE].nonzero()[0]])
         at = np.searchsorted(distinct, found).clip(max=len(distinct) - 1)
         return np.bincount(at, distinct[at] == found, len(distinct)) * 1.0
 

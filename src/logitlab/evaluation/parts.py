@@ -123,8 +123,8 @@ def _parts(label: Ints, columns: dict[str, Hashes | Floats], split: Split, seed:
     if (split.test_size and not test.any()) or np.count_nonzero(~test) <= split.folds:
         raise UserError(
             f"split.test_size={split.test_size:g} leaves {np.count_nonzero(~test)} training "
-            "rows and "
-            f"{np.count_nonzero(test)} test rows. Change it (0 means no test split), or add rows."
+            f"rows and {np.count_nonzero(test)} test rows. Change it (0 means no test split), or "
+            "add rows."
         )
     part = np.full(len(label), TEST, np.int8)
     if time is not None:
@@ -163,6 +163,6 @@ def _check_folds(classes: list[str], label: Ints, part: Ints, split: Split) -> N
 
 def class_counts(label: Ints, part: Ints, parts: int, classes: int) -> Ints:
     """(1 + parts, classes), with the test split first."""
-    return np.array(
-        [np.bincount(label[part == each], minlength=classes or 1) for each in range(TEST, parts)]
-    )
+    width = classes or 1
+    cell = (part.astype(int) - UNUSED) * width + label
+    return np.bincount(cell, minlength=(parts - UNUSED) * width).reshape(-1, width)[TEST - UNUSED :]

@@ -108,7 +108,7 @@ def prepare(table: Table, split: Split, seed: int, folder: Path, engine: Engine)
         write_frame(frame, folder / file)
         return file, Keys.of(frame, roles, cells.start)
 
-    names, keys = zip(*table.grid.cells(engine).map(write).each(), strict=True)
+    names, keys = zip(*table.cells(engine, schema.columns).map(write).each(), strict=True)
     parts = divide(table.grid, list(keys), roles, table.data.positive, split, seed)
     np.save(folder / "parts.npy", np.array([parts.label, parts.part]))
     firsts = np.cumsum([0, *(len(each.usable) for each in keys)]).tolist()

@@ -1,5 +1,6 @@
 """Figures are drawn by other processes, while the stage goes on computing."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,7 +17,9 @@ from logitlab.report.figures import style
 class Gallery:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
-        self._pool = ProcessPoolExecutor(max(cores() - 1, 1), context, initializer=_follow_parent)
+        self._pool = ProcessPoolExecutor(
+            max(cores() - 1, 1), context, initializer=_follow_parent, initargs=(gc.get_threshold(),)
+        )
         self._drawing: dict[Path, tuple[Future[bytes], tuple[Any, ...]]] = {}
 
     def __enter__(self) -> Self:
@@ -49,8 +52,9 @@ class Gallery:
             path.write_bytes(style.render(*job) if own else future.result())
 
 
-def _follow_parent() -> None:
+def _follow_parent(collect_after: tuple[int, int, int]) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    gc.set_threshold(*collect_after)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

@@ -34,6 +34,7 @@ class Grid:
     chunks: Sequence[Chunk]
     reading: list[str]  # how the file was read, in words
     semicolons: bool = False
+    worth_keeping: int = 0  # so many leading chunks, each one run of rows, are slow to read again
 
     def cells(self, engine: Engine) -> Blocks[Cells]:
         return Blocks(list(enumerate(self.chunks)), _unpack, engine)

@@ -31,7 +31,11 @@ class Sketch:
     def __add__(self, other: "Sketch") -> "Sketch":
         if not len(other.hashes):
             return self
-        return Sketch.of(np.r_[self.hashes, other.hashes], np.r_[self.counts, other.counts])
+        hashes = np.concatenate([self.hashes, other.hashes])
+        order = hashes.argsort(kind="stable")  # which merges two sorted runs in one sweep
+        rising, counts = hashes[order], np.concatenate([self.counts, other.counts])[order]
+        (starts,) = np.concatenate([[True], rising[1:] != rising[:-1]]).nonzero()
+        return Sketch(rising[starts[:SKETCHED]], np.add.reduceat(counts, starts)[:SKETCHED])
 
     @property
     def distinct(self) -> int:
@@ -105,9 +109,9 @@ class Survey:
         )
 
 
-def survey(cells: pa.Array, start: Place) -> Survey:
-    count, example = Counter(rows=len(cells)), {}
-    numbers, words = values.plain_numbers(cells), Sketch()
+def survey(cells: pa.Array, numbers: Floats | None, start: Place) -> Survey:
+    """`numbers` are the cells' plain numbers, if that is all they hold."""
+    count, example, words = Counter(rows=len(cells)), {}, Sketch()
 
     def note(kind: str, flags: Bools) -> None:
         if found := int(np.count_nonzero(flags)):

@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
+import pyarrow as pa
 
 from logitlab.arrays import Floats
-from logitlab.blocks import Engine
+from logitlab.blocks import Blocks, Engine
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Data
 from logitlab.tables import values
 from logitlab.tables.columns import Column, Typist, filled
-from logitlab.tables.grid import Cells, Grid
+from logitlab.tables.grid import Cells, Grid, HeldChunk
 from logitlab.tables.layout import ROW_NAMES
 from logitlab.tables.survey import Survey, blanked, survey
 
@@ -31,16 +33,28 @@ class Table:
     data: Data
     names: list[str]  # "" for a column with neither a name nor a value
     surveys: list[Survey]
+    kept: dict[int, list[pa.Array]]  # chunks' columns, with plain decimals as numbers
 
     @staticmethod
     def of(grid: Grid, data: Data, engine: Engine) -> "Table":
+        kept: dict[int, list[pa.Array]] = {}
+        chunks_to_keep = grid.worth_keeping if engine.in_memory else 0
+
         def of_cells(cells: Cells) -> list[Survey]:
-            return [survey(blanked(each, data.missing), cells.start) for each in cells.columns]
+            columns = [blanked(each, data.missing) for each in cells.columns]
+            numbers = list(map(values.plain_numbers, columns))
+            found = list(map(survey, columns, numbers, repeat(cells.start)))
+            if cells.start[0] < chunks_to_keep:
+                kept[cells.start[0]] = [
+                    pa.array(plain) if plain is not None and own.count["point"] else spelled
+                    for spelled, plain, own in zip(cells.columns, numbers, found, strict=True)
+                ]
+            return found
 
         surveys = grid.cells(engine).sum(of_cells) if grid.chunks else None
         if not surveys:
             raise UserError(f"{grid.name} has a header, but no rows.")
-        return Table(grid, data, _names(grid, data, surveys), surveys)
+        return Table(grid, data, _names(grid, data, surveys), surveys, kept)
 
     @property
     def rows(self) -> int:
@@ -76,6 +90,17 @@ class Table:
                 f"{suggestion(name, filter(None, self.names))}{hint}"
             )
         return found
+
+    def cells(self, engine: Engine, columns: Iterable[Column]) -> Blocks[Cells]:
+        """To read `columns` from, without parsing the file again where that changes nothing."""
+        spelled = (self.find(each.name) for each in columns if each.kind != "number")
+        if any(at is not None and self.surveys[at].count["point"] for at in spelled):
+            return self.grid.cells(engine)
+        chunks = [
+            HeldChunk(self.kept[at], ()) if at in self.kept else chunk
+            for at, chunk in enumerate(self.grid.chunks)
+        ]
+        return replace(self.grid, chunks=chunks).cells(engine)
 
     def reader(self, columns: Sequence[Column]) -> Callable[[Cells], Frame]:
         places, missing = (

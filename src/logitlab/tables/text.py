@@ -14,6 +14,7 @@ from pathlib import Path
 import chardet
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from clevercsv.detect import Detector
 
@@ -24,6 +25,8 @@ from logitlab.tables.grid import Grid
 from logitlab.tables.layout import HEAD_ROWS, find_layout
 
 CHUNK_BYTES = 2**22
+# Of a larger file, the rest is parsed anew on each pass, so that memory stays bounded.
+KEPT_BYTES = 2**28
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "|": "|", "space": " "}
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 
@@ -117,12 +120,12 @@ class TextChunk:
         if b'"' in data and (data.count(b'"') % 2 or len(table) <= data.rstrip().count(b"\n")):
             self._check(data)
         columns = [column.combine_chunks() for column in table.columns]
-        empty = np.arange(len(table))
+        empty = np.ones(len(table), bool)
         for column in columns:
-            if not len(empty := empty[values.among(values.text(column.take(empty)), [""])]):
+            empty &= pc.binary_length(values.text(column)).to_numpy() == 0
+            if not empty.any():
                 break
-        kept = np.delete(np.arange(len(table)), empty)
-        yield [column.take(kept) for column in columns] if len(empty) else columns
+        yield [column.filter(~empty) for column in columns] if empty.any() else columns
 
     def _check(self, data: bytes) -> None:
         for line, _, row in self.records(data, strict=True):
@@ -156,7 +159,8 @@ def read_text(path: Path, data: Data, wanted: Collection[str], most_bytes: int |
     chunks[0] = replace(chunks[0], skipped=records[layout.start - 1][1] if layout.start else 0)
     word = next(word for word, mark in SEPARATORS.items() if mark == separator)
     reading += [f"{word}-separated", *layout.reading]
-    return Grid(path.name, layout.header, chunks, reading, semicolons=separator == ";")
+    worth_keeping = sum(chunk.span[1] <= KEPT_BYTES for chunk in chunks)
+    return Grid(path.name, layout.header, chunks, reading, separator == ";", worth_keeping)
 
 
 def _separator(head: str) -> str:

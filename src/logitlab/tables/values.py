@@ -240,4 +240,4 @@ def hashes(values: Floats | Words) -> Hashes:
     if isinstance(values, Words):
         spelled = values.keys.to_numpy(zero_copy_only=False)
         return np.asarray(pd.util.hash_array(spelled, categorize=False)[values.codes])
-    return np.asarray(pd.util.hash_array(np.where(np.isnan(values), np.inf, values + 0.0)))
+    return np.asarray(pd.util.hash_array(np.fmin(values + 0.0, np.inf)))  # one NaN, one zero
