@@ -8,6 +8,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for who in ("AUTHOR", "COMMITTER"):
     os.environ |= {f"GIT_{who}_NAME": "Tester", f"GIT_{who}_EMAIL": "tester@example.invalid"}
 os.environ["DVC_NO_ANALYTICS"] = "1"
+# Or each of the hundreds of processes that the tests start would compile its imports anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 pytest.register_assert_rewrite("support")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
