@@ -2,12 +2,13 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.tables import generated_frame, real
-from benchmarks.timing import ROOT, best_time, command, show
+from benchmarks.timing import ROOT, command, in_turns, show
 
 RUNS = {
     "default": [],
@@ -16,49 +17,38 @@ RUNS = {
 }
 
 
-def timed(*words, cwd=None):
-    return best_time(lambda: command(*words, cwd=cwd), most=3, budget=25)[0]
-
-
 def whole_runs(folder, case):
     for name, table in RUNS.items():
         if case not in f"run {name}" or (table and not real(table[0])):
             continue
         path, target = [real(table[0])] if table else [], table[1:]
-        run = ["logitlab", "run", *path, *(f"--target={each}" for each in target), "--out"]
-        ours = timed(*run, folder / "a")
-        show(
-            f"run, {name}",
-            ours,
-            "plain script",
-            timed(
-                sys.executable, ROOT / "benchmarks/peers/plain_script.py", folder, *path, *target
-            ),
-        )
+        options = [f"--target={each}" for each in target]
+        run = partial(command, "logitlab", "run", *path, *options, "--out")
+        script = ROOT / "benchmarks/peers/plain_script.py"
         with ThreadPoolExecutor(2) as pool:
-            both, _ = best_time(
-                lambda run=run: list(pool.map(lambda out: command(*run, folder / out), "ab")), 1
+            ours, theirs, both = in_turns(
+                partial(run, folder / "a"),
+                partial(command, sys.executable, script, folder, *path, *target),
+                lambda run=run, pool=pool: list(pool.map(run, [folder / "a", folder / "b"])),
+                rounds=2,
             )
+        show(f"run, {name}", ours, "plain script", theirs)
         show(f"run, {name}", ours, "two at once", both)
 
 
 def through_dvc(folder):
     command("git", "clone", ROOT, project := folder / "project")
-    command("dvc", "repro", cwd=project)
+    repro = partial(command, "dvc", "repro", cwd=project)
     lambdas, params = count(2), (project / "params.yaml").read_text()
 
     def new_lambda():
         (project / "params.yaml").write_text(
             params.replace("  lambda: 1\n", f"  lambda: {next(lambdas)}\n")
         )
-        command("dvc", "repro", cwd=project)
+        repro()
 
-    show(
-        "dvc repro after a new λ",
-        best_time(new_lambda, 3, 25)[0],
-        "dvc repro -f",
-        timed("dvc", "repro", "-f", cwd=project),
-    )
+    forced, ours = in_turns(partial(repro, "-f"), new_lambda, rounds=3)
+    show("dvc repro after a new λ", ours, "dvc repro -f", forced)
 
 
 def large_file(folder):
@@ -66,29 +56,23 @@ def large_file(folder):
 
     generated_frame(1_000_000, 19).to_csv(path := folder / "large.csv", index=False)
     generated_frame(2000, 19).to_csv(folder / "small.csv", index=False)
-    command("logitlab", "run", folder / "small.csv", "--target=y", "--out", folder / "small")
-    reading, _ = best_time(lambda: pd.read_csv(path))
-    process = timed(sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
-    for name, words in {
-        "prepare": ["run", path, "--target=y", "--until=prepare", "--out", folder / "large"],
-        "predict": [
-            "predict",
-            path,
-            "--model",
-            folder / "small/reports/model.json",
-            "--out",
-            folder / "p.csv",
-        ],
-    }.items():
-        ours = timed("logitlab", *words)
-        show(
-            f"{name}, 1,000,000×20",
-            ours,
-            "read_csv",
-            reading,
-            f"{ours / reading:.1f} times the call; {ours / process:.1f} times a process that "
-            "only makes it",
+    ours = partial(command, "logitlab", cwd=folder)
+    ours("run", "small.csv", "--target=y")
+    reading, process, *times = in_turns(
+        partial(pd.read_csv, path),
+        partial(
+            command, sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path
+        ),
+        partial(ours, "run", path, "--target=y", "--until=prepare", "--out=large"),
+        partial(ours, "predict", path, "--out=predictions.csv"),
+        rounds=5,
+    )
+    for name, seconds in zip(("prepare", "predict"), times, strict=True):
+        note = (
+            f"{seconds / reading:.1f} times the call; {seconds / process:.1f} times a process that "
+            "only makes it"
         )
+        show(f"{name}, 1,000,000×20", seconds, "read_csv", reading, note)
 
 
 def main(case):

@@ -23,6 +23,16 @@ def best_time(work, most=5, budget=3.0):
     return min(times), result
 
 
+def in_turns(*works, rounds):
+    """The fastest run of each. They take turns, so that a busy spell slows all of them."""
+    return list(
+        map(
+            min,
+            zip(*([best_time(work, 1)[0] for work in works] for _ in range(rounds)), strict=True),
+        )
+    )
+
+
 @contextmanager
 def one_core():
     """For this process and those that it starts."""
