@@ -47,7 +47,7 @@ TABLES = {
     "colon": lambda: encoded("colon.csv", "Class"),
     "adult": lambda: encoded("adult.data", 14, header=None),
     "digits": lambda: (scale(load_digits().data), load_digits().target),
-    # Nothing was tuned on these.
+    # Added after the solver was designed, as a check on it.
     "7000x70": lambda: generated(7000, 70),
     "bank": lambda: encoded("bank-additional.csv", "y", sep=";"),
     "sonar": lambda: encoded("sonar.csv", 60, header=None),
