@@ -25,12 +25,8 @@ def best_time(work, most=5, budget=3.0):
 
 def in_turns(*works, rounds):
     """The fastest run of each. They take turns, so that a busy spell slows all of them."""
-    return list(
-        map(
-            min,
-            zip(*([best_time(work, 1)[0] for work in works] for _ in range(rounds)), strict=True),
-        )
-    )
+    turns = [[best_time(work, 1)[0] for work in works] for _ in range(rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 @contextmanager

@@ -107,8 +107,7 @@ class _Rows:
 
 
 def _macro_auc(rankings: Sequence[Ranking]) -> float:
-    known = [auc for ranking in rankings if not np.isnan(auc := ranking.auc)]
-    return sum(known) / len(known) if known else np.nan
+    return float(known_mean(np.array([ranking.auc for ranking in rankings])))
 
 
 def positives(outputs: int, label: Ints) -> Bools:

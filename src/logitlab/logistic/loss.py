@@ -4,8 +4,6 @@
 odds of class 1. More classes have one output each, which a softmax turns into probabilities.
 """
 
-from itertools import product
-
 import numpy as np
 
 from logitlab.arrays import Floats, Ints
@@ -83,7 +81,7 @@ def grams(x: Floats, weight: Floats) -> Floats:
     """Σ weight·x·xᵀ, for each of `weight` (..., rows)."""
     sums = np.empty((*weight.shape[:-1], len(x), len(x)))
     roots = np.sqrt(weight)
-    for at in product(*map(range, weight.shape[:-1])):
+    for at in np.ndindex(weight.shape[:-1]):
         scaled = x * roots[at]
         np.matmul(scaled, scaled.T, out=sums[at])
     return sums

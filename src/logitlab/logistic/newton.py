@@ -159,16 +159,20 @@ def line_search(
     todo: Bools,
 ) -> Floats:
     """Move the fits in `todo`, in place, as far along `step` as lowers J. Gives the fractions."""
-    length, fits = todo.astype(float), todo.nonzero()[0]
-    start, ceiling = theta.copy(), value + 1e-14 * (value + 0.1)  # with room for rounding
-    for turn in range(50, -1, -1):
-        along = length[:, None, None]
-        theta[:] = np.where(along > 0, start + along * step, start)
-        value[fits], gradient[fits] = objective.evaluate(theta.take(fits, axis=0), fits)
-        (fits,) = (~(value <= ceiling - 1e-4 * length * decrement)).nonzero()
-        if not len(fits):
+    length = todo.astype(float)
+    (fits,) = todo.nonzero()
+    for _ in range(50):
+        trial = theta[fits] + length[fits, None, None] * step[fits]
+        trial_value, trial_gradient = objective.evaluate(trial, fits)
+        rounding = 1e-14 * (value[fits] + 0.1)
+        fell = trial_value <= value[fits] - 1e-4 * length[fits] * decrement[fits] + rounding
+        moved = fits[fell]
+        theta[moved], value[moved] = trial[fell], trial_value[fell]
+        gradient[moved] = trial_gradient[fell]
+        if not len(fits := fits[~fell]):
             break
-        length[fits] *= 0.3 if turn > 1 else 0.0
+        length[fits] *= 0.3
+    length[fits] = 0.0
     return length
 
 

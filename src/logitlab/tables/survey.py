@@ -31,11 +31,7 @@ class Sketch:
     def __add__(self, other: "Sketch") -> "Sketch":
         if not len(other.hashes):
             return self
-        hashes = np.concatenate([self.hashes, other.hashes])
-        order = hashes.argsort(kind="stable")  # which merges two sorted runs in one sweep
-        rising, counts = hashes[order], np.concatenate([self.counts, other.counts])[order]
-        (starts,) = np.concatenate([[True], rising[1:] != rising[:-1]]).nonzero()
-        return Sketch(rising[starts[:SKETCHED]], np.add.reduceat(counts, starts)[:SKETCHED])
+        return Sketch.of(np.r_[self.hashes, other.hashes], np.r_[self.counts, other.counts])
 
     @property
     def distinct(self) -> int:

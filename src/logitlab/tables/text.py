@@ -14,7 +14,6 @@ from pathlib import Path
 import chardet
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from clevercsv.detect import Detector
 
@@ -120,12 +119,12 @@ class TextChunk:
         if b'"' in data and (data.count(b'"') % 2 or len(table) <= data.rstrip().count(b"\n")):
             self._check(data)
         columns = [column.combine_chunks() for column in table.columns]
-        empty = np.ones(len(table), bool)
+        empty = np.arange(len(table))
         for column in columns:
-            empty &= pc.binary_length(values.text(column)).to_numpy() == 0
-            if not empty.any():
+            if not len(empty := empty[values.among(values.text(column.take(empty)), [""])]):
                 break
-        yield [column.filter(~empty) for column in columns] if empty.any() else columns
+        kept = np.delete(np.arange(len(table)), empty)
+        yield [column.take(kept) for column in columns] if len(empty) else columns
 
     def _check(self, data: bytes) -> None:
         for line, _, row in self.records(data, strict=True):
