@@ -10,12 +10,17 @@ data:
   target: null
   positive: null # the last class in sort order
   drop: null
+  keep: null # use only these columns
   categorical: null
+  verbatim: null # categories whose spellings are never merged
   numeric: null
   presence: null
   reference: null # the first level in sort order
+  derive: null # {rate: "charges / nullif(tenure, 0)"}
+  where: null # "age >= 18"
   id: null
   weight: null
+  weight_kind: null # counts or survey
   # How to read the file. Each is found from the file unless you set it.
   names: null
   header: null
@@ -24,6 +29,7 @@ data:
   sheet: null
   decimal: null
   dayfirst: null
+  percent: null
   missing: null
 
 split:
@@ -33,18 +39,24 @@ split:
   time: null
 
 features:
+  preset: null # a file in conf/features/
+  learn: null # true, except in the teaching data sets
+  splines: null # curves where they help; true, false or a list
+  pairs: null # found; a number, or a list such as [[age, sex]]
+  rising: null
+  falling: null
   degree: null # 1
   scale: null # true
-  splines: false
-  max_levels: 100
+  max_levels: null
 
 train:
+  preset: null # a file in conf/train/, such as lasso
   lambda: 1
   l1_ratio: 0
   solver: newton # newton-cg, tnc, gradient-descent or sklearn
   max_steps: 5000
   class_weight: none # or balanced
-  threshold: 0.5 # or f1, balanced_accuracy or cost
+  threshold: 0.5 # or a share such as 10%, f1, balanced_accuracy or cost
   false_positive_cost: 1
   false_negative_cost: 1
   profile_terms: null # as many as take a few seconds
@@ -56,6 +68,7 @@ sweep:
   rule: min # or one_se
 
 select:
+  keep: null # columns that no selection or shrinkage removes
   rule: one_se # or best
   trees: 200
   rows: 5000
@@ -69,9 +82,12 @@ reduce:
 
 report:
   model: trained # tuned or selected
+  by: null # columns to break the scores down by
 
 diff:
+  score: log_loss # roc_auc, brier or accuracy
   min_change: 0.001
+  fail_on: null # any of worse, alarm and not_comparable
 
 engine:
   kind: local # or dask

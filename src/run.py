@@ -5,7 +5,14 @@ As a script, this imports the package beside it, so a queued experiment runs its
 
 import sys
 
-if __name__ == "__main__":
-    from logitlab.cli.main import main
 
-    main(["stage", *sys.argv[1:]])
+def stage() -> None:
+    from logitlab.runner.launcher import launch
+
+    launch("".join(sys.argv[1:2]), sys.argv[2:])
+
+
+if __name__ == "__main__":
+    from logitlab.runner.process import run_to_exit
+
+    run_to_exit(stage)

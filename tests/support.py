@@ -5,8 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +12,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from logitlab.blocks import Threads
-from logitlab.evaluation.prepared import Store, prepare
-from logitlab.evaluation.study import Study, is_trusted
-from logitlab.features.fitting import fit_encodings, fit_terms
-from logitlab.features.mapping import Mapping
-from logitlab.logistic.design import Design
-from logitlab.settings import resolve
-from logitlab.tables.formats import open_table
-from logitlab.tables.table import Table
+from logitlab.api.analysis import work
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sys.executable).parent
@@ -64,52 +54,10 @@ def customers(rows=400, seed=0):
     return frame.assign(Churn=np.where(random.random(rows) < expit(score), "yes", "no"))
 
 
-@dataclass
-class Built:
-    store: Store
-    mapping: Mapping
-    study: Study
-
-    @property
-    def parts(self):
-        return np.load(self.store.folder / "parts.npy")[1]
-
-
-def read(path, **data):
-    data = resolve({"data": data}, {}).data
-    return Table.of(
-        open_table(path, data, [data.target] if data.target else [], 1e9), data, Threads()
-    )
-
-
-def prepared(table, folder, seed=123, split=None, **data):
-    folder = Path(tempfile.mkdtemp(dir=folder))
-    if isinstance(table, pd.DataFrame):
-        table.to_csv(folder / "table.csv", index=False)
-        table = folder / "table.csv"
-    settings = resolve({"split": split}, {})
-    return prepare(read(table, **data), settings.split, seed, folder, Threads())
-
-
-def build(table, folder, features=None, **settings):
-    """What the first two stages make of a DataFrame or a file."""
-    store = prepared(table, folder, **settings)
-    own, about, batches = (
-        resolve({"features": features}, {}).features,
-        store.prepared,
-        store.batches(),
-    )
-    encodings = fit_encodings(
-        batches, store.sample(), about.schema.inputs, own, settings.get("reference", {})
-    )
-    mapping = fit_terms(batches, encodings, own)
-    design = Design.of(
-        mapping.blocks(batches), mapping.means, len(about.counts) - 1, len(about.classes) or 1
-    )
-    nested = not is_trusted(about.counts[0].tolist())
-    return Built(
-        store, mapping, Study(design, about.folds, nested=nested, references=mapping.references)
-    )
+def worked(table, target=None, settings=None, until="report"):
+    """The `Workspace` after the product's own stages, up to one. `table` is a DataFrame or a
+    path."""
+    return work(table, target, settings or {}, until)
 
 
 def shell(*words, cwd=None, status=0, env=None):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import chain, pairwise
+from threading import current_thread
 from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -13,6 +14,7 @@ U = TypeVar("U")
 
 # Fixed, so that sums are rounded alike on any number of cores.
 LANES = 4
+WORKER = "logitlab"
 
 
 class Engine(Protocol):
@@ -21,19 +23,23 @@ class Engine(Protocol):
     @property
     def in_memory(self) -> bool: ...
 
-    def run(self, task: Callable[[Any], U], parts: Sequence[Any]) -> Iterator[U]:
-        """`task` of each part, in order."""
+    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
+        """`task` of each partition, in order."""
 
 
+@dataclass(frozen=True)
 class Threads:
     """This process. NumPy and Arrow release the GIL, so threads use every core."""
 
+    most: int | None = None
     in_memory = True
 
-    def run(self, task: Callable[[Any], U], parts: Sequence[Any]) -> Iterator[U]:
-        if len(parts) == 1 or cores() == 1:
-            return map(task, parts)
-        return _pool(os.getpid()).map(task, parts)
+    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
+        threads = min(cores(), self.most or LANES)
+        # A task that waited for others in its own pool could wait for ever.
+        if len(partitions) == 1 or threads == 1 or current_thread().name.startswith(WORKER):
+            return map(task, partitions)
+        return _pool(os.getpid(), threads).map(task, partitions)
 
 
 @cache
@@ -43,30 +49,32 @@ def cores() -> int:
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     # Keyed by process: a forked child inherits the pool, but not its threads.
-    return ThreadPoolExecutor(cores())
+    return ThreadPoolExecutor(threads, WORKER)
 
 
 @dataclass(frozen=True)
 class Blocks(Generic[T]):
-    """Parts, and a recipe that turns one into blocks where and when they are needed."""
+    """Partitions, and a recipe that turns one into blocks where and when they are needed."""
 
-    parts: Sequence[Any]
+    partitions: Sequence[Any]
     unpack: Callable[[Any], Iterable[T]]
     engine: Engine
 
     @staticmethod
     def of(blocks: Iterable[U], engine: Engine | None = None) -> "Blocks[U]":
         held = list(blocks)
-        lanes = min(len(held), LANES)
+        lanes = min(len(held), LANES) or 1
         cuts = [len(held) * lane // lanes for lane in range(lanes + 1)]
         return Blocks([held[a:b] for a, b in pairwise(cuts)], iter, engine or Threads())
 
     def expand(self, function: Callable[[T], Iterable[U]]) -> "Blocks[U]":
         unpack = self.unpack
         return Blocks(
-            self.parts, lambda part: chain.from_iterable(map(function, unpack(part))), self.engine
+            self.partitions,
+            lambda partition: chain.from_iterable(map(function, unpack(partition))),
+            self.engine,
         )
 
     def map(self, function: Callable[[T], U]) -> "Blocks[U]":
@@ -79,17 +87,26 @@ class Blocks(Generic[T]):
     def each(self) -> Iterator[T]:
         """The blocks in order, brought to this process: map them to something small first."""
         unpack = self.unpack
-        return chain.from_iterable(self.engine.run(lambda part: list(unpack(part)), self.parts))
+        return chain.from_iterable(
+            self.engine.run(lambda partition: list(unpack(partition)), self.partitions)
+        )
 
     def sum(self, function: Callable[[T], U]) -> U:
         """The total of `function` over the blocks. Tuples and lists add up item by item."""
-        totals = self.engine.run(partial(_part_total, self.unpack, function), self.parts)
+        totals = self.engine.run(partial(_partition_total, self.unpack, function), self.partitions)
         total: U = reduce(_add, totals)
         return total
 
 
-def _part_total(unpack: Callable[[Any], Iterable[T]], function: Callable[[T], U], part: Any) -> Any:
-    return reduce(_add, map(function, unpack(part)), None)
+def in_parallel(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    """Independent pieces of work, on this process's threads."""
+    return list(Threads().run(function, list(items)))
+
+
+def _partition_total(
+    unpack: Callable[[Any], Iterable[T]], function: Callable[[T], U], partition: Any
+) -> Any:
+    return reduce(_add, map(function, unpack(partition)), None)
 
 
 def _add(a: Any, b: Any) -> Any:

@@ -1,7 +1,6 @@
 """Blocks on a Dask cluster. Nothing else imports Dask."""
 
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,29 +8,32 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import dask.config
+from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.client import FutureCancelledError
 
 from logitlab.errors import UserError
-from logitlab.settings import Engine
+from logitlab.settings import Compute
 
 U = TypeVar("U")
 
 
 @dataclass(frozen=True)
 class Cluster:
+    """The engine that hands partitions to Dask's workers."""
+
     client: Client
     timeout: float
     in_memory = False
 
-    def run(self, task: Callable[[Any], U], parts: Sequence[Any]) -> Iterator[U]:
+    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
         """A lost task is run again by Dask, and the order of the sum stays the same."""
         try:
             # A window of tasks at a time, so that results do not pile up on the workers.
             window = 8 * self.threads()
             waiting = (
-                self.client.map(task, parts[at : at + window], pure=False, key="logitlab")
-                for at in range(0, len(parts), window)
+                self.client.map(task, partitions[at : at + window], pure=False, key="logitlab")
+                for at in range(0, len(partitions), window)
             )
             current = next(waiting, [])
             while current:
@@ -66,15 +68,15 @@ class Cluster:
         while True:
             if self.client.status != "running" or self.client.scheduler is None:
                 raise ConnectionError
-            if found := sum(self.client.nthreads().values()):
-                return int(found)
+            if threads := sum(self.client.nthreads().values()):
+                return int(threads)
             if time.monotonic() > deadline:
                 raise UserError(f"The Dask cluster has had no worker for {self.timeout:g} s.")
             time.sleep(0.2)
 
 
 @contextmanager
-def connect(engine: Engine) -> Iterator[Cluster]:
+def connect(engine: Compute) -> Iterator[Cluster]:
     with ExitStack() as stack:
         stack.enter_context(
             dask.config.set(
@@ -89,9 +91,10 @@ def connect(engine: Engine) -> Iterator[Cluster]:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         target = engine.address or stack.enter_context(
             LocalCluster(
-                n_workers=engine.workers or os.cpu_count(),
+                n_workers=engine.workers or CPU_COUNT,
                 threads_per_worker=1,
                 host="127.0.0.1",
+                security=True,  # or any user of this machine could hand it tasks
                 dashboard_address=None,
                 # Even without a dashboard, it would take port 8787 for its health page.
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
@@ -126,6 +129,6 @@ def _check_same_code(cluster: Cluster) -> None:
 
     cluster.threads()
     own = fingerprint()
-    for worker, found in cluster.client.run(fingerprint).items():
-        if found != own:
+    for worker, theirs in cluster.client.run(fingerprint).items():
+        if theirs != own:
             raise UserError(f"The Dask worker {worker} needs this same version of logitlab.")

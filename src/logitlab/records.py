@@ -1,7 +1,6 @@
-"""Typed records, NumPy arrays and all, as the JSON files that one stage leaves for the next."""
+"""Typed records, NumPy arrays and all, as the files that one stage leaves for the next."""
 
-import json
-from pathlib import Path
+import io
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,15 +9,26 @@ import numpy as np
 T = TypeVar("T")
 
 
-def save(record: object, path: Path) -> None:
-    # The standard library's encoder, because it keeps NaN.
-    plain = msgspec.to_builtins(record, enc_hook=lambda array: array.tolist())
-    path.write_text(json.dumps(plain), encoding="utf-8")
+class Record(
+    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True
+):
+    """A part of `model.json`. A key at its default is left out, and an unknown one is refused."""
 
 
-def load(kind: type[T], path: Path) -> T:
-    return msgspec.convert(json.loads(path.read_bytes()), kind, dec_hook=_array)
+def encode(record: object) -> bytes:
+    return msgspec.msgpack.encode(record, enc_hook=_from_numpy)
 
 
-def _array(kind: Any, values: Any) -> Any:
-    return np.array(values)
+def decode(kind: type[T], content: bytes) -> T:
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=_to_numpy)
+
+
+def _from_numpy(values: Any) -> Any:
+    if isinstance(values, np.generic):
+        return values.item()
+    np.save(file := io.BytesIO(), values, allow_pickle=False)
+    return file.getvalue()
+
+
+def _to_numpy(kind: Any, content: Any) -> Any:
+    return np.load(io.BytesIO(content), allow_pickle=False)

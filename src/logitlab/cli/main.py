@@ -1,18 +1,19 @@
 """The arguments of every command, and how a command ends."""
 
 import argparse
-import gc
-import io
 import os
-import signal
+import subprocess
 import sys
 import sysconfig
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from logitlab.errors import UserError
-from logitlab.stages.project import NAMES
+from logitlab.runner.process import run_to_exit
+from logitlab.runner.project import STAGES
 
+NAMES = list(STAGES)
+TAKE_SETTINGS = ("run", "init", "predict", "evaluate", "refit", "diff")
 SETTINGS = (
     "Settings from params.yaml may follow as key=value, such as train.lambda=10 data.drop=[a,b]."
 )
@@ -170,42 +171,20 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> None:
-    # Blocks of rows have their own threads. BLAS's would spin against them, and other runs.
-    for library in ("OPENBLAS", "MKL", "OMP"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    os.environ["OMP_WAIT_POLICY"] = "passive"  # and so would t-SNE's, while they wait
-    # Arrow's own allocator would keep what the reading freed from NumPy, and raise the peak.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.set_threshold(100_000)  # imports make many objects and little garbage
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    words = sys.argv[1:] if argv is None else argv
+    run_to_exit(partial(_dispatch, sys.argv[1:] if argv is None else argv))
+
+
+def _dispatch(words: list[str]) -> int | None:
     if words[:1] == ["dvc"]:
-        os.environ["PATH"] = os.pathsep.join(
-            [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+        return subprocess.call(
+            [sys.executable, "-m", "dvc", *words[1:]], env=os.environ | {"PATH": path}
         )
-        os.execv(sys.executable, [sys.executable, "-m", "dvc", *words[1:]])
-    settings = [
-        word
-        for word in words
-        if words[0] in ("run", "init", "predict", "diff") and _is_setting(word, words)
-    ]
+    settings = [word for word in words if words[0] in TAKE_SETTINGS and _is_setting(word, words)]
     arguments = parser().parse_args([word for word in words if word not in settings])
     arguments.settings = settings
-    try:
-        status = import_module(f"logitlab.cli.{arguments.command}").main(arguments)
-    except BrokenPipeError:
-        os._exit(0)
-    except KeyboardInterrupt:
-        status = _fail("interrupted. Earlier results are as they were.", 130)
-    except MemoryError:
-        status = _fail("out of memory. Use fewer terms, or set engine.kind=dask.")
-    except (UserError, OSError) as error:
-        status = _fail(str(error))
-    gc.freeze()  # or the exit would search all of them for cycles
-    sys.exit(status)
+    status: int | None = import_module(f"logitlab.cli.{arguments.command}").main(arguments)
+    return status
 
 
 def _is_setting(word: str, words: list[str]) -> bool:
@@ -217,8 +196,3 @@ def _is_setting(word: str, words: list[str]) -> bool:
         and key.lstrip("+").replace(".", "_").isidentifier()
         and not Path(word).exists()
     )
-
-
-def _fail(message: str, status: int = 2) -> int:
-    print(f"logitlab: {message}", file=sys.stderr)
-    return status

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from logitlab.errors import UserError
-from logitlab.stages import overrides, pipeline
-from logitlab.stages.project import NAMES, STAGES, Project
+from logitlab.runner import pipeline
+from logitlab.runner.project import STAGES, Project
+from logitlab.settings import overrides
 
 
 def changes_from(arguments: Namespace) -> dict[str, Any]:
@@ -20,16 +21,16 @@ def main(arguments: Namespace) -> None:
     project = here if here.exists() and not arguments.table else Project.packaged()
     settings = project.settings(changes_from(arguments))
     folder = Path(arguments.out or ("outputs/run" if here.exists() else "."))
-    stages = STAGES[: NAMES.index(arguments.until) + 1]
+    stages = list(STAGES)[: list(STAGES).index(arguments.until) + 1]
     results = {(folder / name).resolve() for stage in STAGES for name in project.outputs(stage)}
     if results & {table := Path(settings.data.path).resolve(), *table.parents}:
         raise UserError(
             f"{settings.data.path} lies where the results would go. Choose another folder "
             "with --out."
         )
-    pipeline.run_apart(project, settings, stages, folder)
+    pipeline.run_apart([settings], stages, folder)
     print(
         f"Report: {folder / 'reports/report.html'}"
-        if stages == STAGES
+        if "report" in stages
         else f"Results: {folder / 'reports'}"
     )

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from logitlab.stages.launcher import launch
+from logitlab.runner.launcher import launch
 
 
 def main(arguments: Namespace) -> None:

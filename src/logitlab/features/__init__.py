@@ -1,1 +1,1 @@
-"""From a typed table to named terms: impute, encode, scale and expand."""
+"""From typed columns to effects and their terms. Nothing here sees a label."""

@@ -1,7 +1,6 @@
 """The fitted way from a table's columns to a model's terms."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated
 
@@ -11,64 +10,72 @@ from msgspec.structs import replace
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.blocks import Blocks
-from logitlab.features import splines
-from logitlab.features.encoding import Encoding, Number, Record
-from logitlab.logistic.design import Block, block_slices, centred
-from logitlab.tables.batch import Batch
-from logitlab.tables.table import Frame
+from logitlab.dataset.batch import Batch
+from logitlab.errors import UserError
+from logitlab.features.axes import Axis
+from logitlab.features.basis import Basis, Expansion, Shapes
+from logitlab.features.knots import tidy
+from logitlab.logistic.design import DesignRows, block_slices
+from logitlab.records import Record
+from logitlab.tables.words import Frame
 
-# About this many terms × rows are mapped at a time, which stay in the processor's cache.
-RUN_CELLS = 2**19
+# About this many terms × rows are mapped at a time.
+RUN_CELLS = 2**20
 
 
 class Term(Record, frozen=True):
-    """(product of the inputs − center) / scale; with `spline`, that piece of the input's curve."""
+    """(the product of its shapes − center) / scale."""
 
     name: str
-    inputs: Annotated[tuple[Annotated[int, Meta(ge=0)], ...], Meta(min_length=1)]
-    spline: Annotated[int, Meta(ge=0)] | None = None
+    basis: int
+    shapes: Shapes
     center: float = 0.0
     scale: Annotated[float, Meta(gt=0)] = 1.0
     mean: float = 0.0  # over the training rows, like `sd`
     sd: float = 1.0
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    owner: int  # its encoding
-    number: Number | None
-    is_reference: bool
+    sign: int = 0  # 1 if its coefficient may not be negative, and −1 for a line that must fall
+    is_reference: bool = False  # a level that λ = 0 leaves out
+    is_piece: bool = False  # of a curve or a pair, so that its coefficient means nothing alone
 
 
 class Mapping(Record, frozen=True):
-    encodings: tuple[Encoding, ...]
-    terms: tuple[Term, ...]
+    """Effects, and their terms. A category whose levels are `coded` has a term for every slot."""
 
-    @cached_property
-    def inputs(self) -> list[Input]:
-        return [
-            Input(
-                name,
-                owner,
-                each.numbers[at] if at < len(each.numbers) else None,
-                at == 0 and len(each.levels) + each.pooled > 2,
-            )
-            for owner, each in enumerate(self.encodings)
-            for at, name in enumerate(each.names)
-        ]
+    bases: tuple[Basis, ...]
+    terms: tuple[Term, ...]
+    coded: int = 0  # so many of the last terms are levels that rows have as codes
 
     @cached_property
     def names(self) -> list[str]:
         return [term.name for term in self.terms]
 
     @cached_property
+    def owners(self) -> Ints:
+        """Each term's basis."""
+        return np.array([term.basis for term in self.terms], int)
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        """Each basis's terms."""
+        order = np.argsort(self.owners, kind="stable")
+        return np.split(order, np.bincount(self.owners, minlength=len(self.bases)).cumsum()[:-1])
+
+    @cached_property
     def columns(self) -> list[str]:
-        return [each.column.label for each in self.encodings]
+        return list(dict.fromkeys(axis.column for basis in self.bases for axis in basis.axes))
+
+    @property
+    def dense(self) -> int:
+        return len(self.terms) - self.coded
 
     @cached_property
     def means(self) -> Floats:
         return np.array([term.mean for term in self.terms])
+
+    @cached_property
+    def centers(self) -> Floats:
+        """What the design takes off each term."""
+        return self.means * (np.arange(len(self.terms)) < self.dense)
 
     @cached_property
     def spreads(self) -> Floats:
@@ -76,111 +83,172 @@ class Mapping(Record, frozen=True):
 
     @cached_property
     def references(self) -> Bools:
-        return np.array([self.inputs[term.inputs[0]].is_reference for term in self.terms])
+        return np.array([term.is_reference for term in self.terms])
 
     @cached_property
-    def owners(self) -> Ints:
-        """Each term's first column."""
-        return np.array([self.inputs[term.inputs[0]].owner for term in self.terms])
+    def bounded(self) -> Bools:
+        return np.array([bool(term.sign) for term in self.terms])
+
+    @cached_property
+    def standalone(self) -> Bools:
+        return np.array([not term.is_piece for term in self.terms])
 
     @property
     def standardised(self) -> Bools:
         """The terms that were scaled to a variance of 1."""
-        numbers = (self.inputs[term.inputs[0]].number for term in self.terms)
-        scaled = [bool(number and (number.center, number.scale) != (0, 1)) for number in numbers]
-        return np.asarray(np.logical_and(scaled, [term.spline is None for term in self.terms]))
-
-    @property
-    def is_linear(self) -> bool:
-        return all(len(term.inputs) == 1 for term in self.terms)
-
-    def by_column(self, values: Floats) -> Floats:
-        """(terms, ...) summed to (columns, ...). A product is shared out by its exponents."""
-        totals = np.zeros((len(self.encodings), *values.shape[1:]))
-        for term, value in zip(self.terms, values, strict=True):
-            for index in term.inputs:
-                totals[self.inputs[index].owner] += value / len(term.inputs)
-        return totals
-
-    def encode(self, frame: Frame) -> Floats:
-        """(inputs, rows)."""
-        inputs = np.empty((len(self.inputs), len(next(iter(frame.values())))))
-        start = 0
-        for each in self.encodings:
-            each.encode(frame[each.column.name], inputs[start : start + len(each.names)])
-            start += len(each.names)
-        return inputs
-
-    def expand(self, inputs: Floats) -> Floats:
-        """(terms, rows)."""
-        if self._is_identity:
-            return inputs
-        terms = np.empty((len(self.terms), inputs.shape[1]))
-        curve, pieces = -1, inputs
-        for row, term in zip(terms, self.terms, strict=True):
-            first, *others = term.inputs
-            if term.spline is not None and curve != first and (number := self.inputs[first].number):
-                curve, pieces = first, splines.basis(inputs[first], number.knots)
-            row[:] = inputs[first] if term.spline is None else pieces[term.spline]
-            for other in others:
-                row *= inputs[other]
-            if (term.center, term.scale) != (0.0, 1.0):
-                row -= term.center
-                row *= 1 / term.scale
-        return terms
-
-    @cached_property
-    def _is_identity(self) -> bool:
-        plain = [((index,), None, 0.0, 1.0) for index in range(len(self.inputs))]
-        return plain == [(term.inputs, term.spline, term.center, term.scale) for term in self.terms]
-
-    def runs(self, rows: int) -> Iterator[slice]:
-        step = max(RUN_CELLS // max(len(self.terms), len(self.inputs)), 1024)
-        return (slice(start, start + step) for start in range(0, rows, step))
-
-    def raw(self, theta: Floats, inputs: Floats) -> Floats:
-        """The linear predictions of `theta`, which is on the centred design."""
-        runs = (self.expand(inputs[:, run]) for run in self.runs(inputs.shape[1]))
-        return np.concatenate([theta @ centred(terms, self.means) for terms in runs], axis=-1)
-
-    def block(self, batch: Batch) -> Block:
-        x = centred(self.expand(self.encode(batch.frame)), self.means)
-        return Block(x, batch.label, batch.weight, np.maximum(batch.part, 0), batch.group)
-
-    def blocks(self, batches: Blocks[Batch]) -> Blocks[Block]:
-        def of_batch(batch: Batch) -> Iterator[Block]:
-            for run in self.runs(len(batch)):
-                whole = self.block(batch[run])
-                yield from map(whole.rows, block_slices(len(whole.label), len(self.terms)))
-
-        return batches.expand(of_batch)
-
-    def only(self, terms: Iterable[int]) -> "Mapping":
-        """These terms, and no column that they do not need."""
-        kept = [self.terms[index] for index in terms]
-        owners = {self.inputs[index].owner for term in kept for index in term.inputs}
-        place = np.cumsum([each.owner in owners for each in self.inputs]) - 1
-        return Mapping(
-            tuple(self.encodings[owner] for owner in sorted(owners)),
-            tuple(replace(term, inputs=tuple(place[list(term.inputs)].tolist())) for term in kept),
+        axes = (self.bases[term.basis].axes[0] for term in self.terms)
+        return np.asarray(
+            np.array([(axis.center, axis.scale) != (0, 1) for axis in axes])
+            & (np.abs(self.spreads - 1) < 1e-6)
         )
 
-    def unexpanded(self) -> "Mapping":
-        return self.only(range(len(self.inputs)))
+    @cached_property
+    def _affine(self) -> tuple[Floats, Floats]:
+        """A term is its product of shapes, less the first, times the second."""
+        factors = [(-1 if term.sign < 0 else 1) / term.scale for term in self.terms]
+        return np.array([term.center for term in self.terms]), np.array(factors)
+
+    @cached_property
+    def _expansions(self) -> list[tuple[Expansion, Ints]]:
+        return [
+            (Expansion(basis, [self.terms[at].shapes for at in own.tolist()]), own)
+            for basis, own in zip(self.bases, self.members, strict=True)
+            if own[0] < self.dense
+        ]
+
+    def expand(self, values: Callable[[Axis], Floats | Ints | None], rows: int) -> Floats:
+        """The centred dense terms, after a row of ones. An effect stays at its mean if `values`
+        has none for one of its axes."""
+        x = np.empty((1 + self.dense, rows))
+        x[0] = 1.0
+        center, factor = self._affine
+        shift = center[: self.dense] + (self.means / factor)[: self.dense]
+        for expansion, own in self._expansions:
+            sides = [known for axis in expansion.basis.axes if (known := values(axis)) is not None]
+            is_known = len(sides) == len(expansion.basis.axes)
+            x[1 + own] = expansion.of(sides) - shift[own, None] if is_known else 0.0
+        (scaled,) = (factor[: self.dense] != 1).nonzero()
+        x[1 + scaled] *= factor[scaled, None]
+        return x
+
+    def at(self, basis: int, terms: Ints, values: Sequence[Floats | Ints]) -> Floats:
+        """Some dense `terms` of one basis, centred: (terms, points)."""
+        center, factor = self._affine
+        products = Expansion(
+            self.bases[basis], [self.terms[at].shapes for at in terms.tolist()]
+        ).of(values)
+        return np.asarray(
+            (products - center[terms, None]) * factor[terms, None] - self.means[terms, None]
+        )
+
+    def design_rows(self, batch: Batch) -> Iterator[DesignRows]:
+        """A run of rows at a time."""
+        values = _Values(batch.frame)
+        step = max(RUN_CELLS // (1 + self.dense), 2048)
+        for run in (slice(start, start + step) for start in range(0, len(batch), step)):
+            label = batch.label[run]
+            codes = tuple(
+                1 + own[0] + values[basis.axes[0]][run]
+                for basis, own in zip(self.bases, self.members, strict=True)
+                if self.coded and own[0] >= self.dense
+            )
+            x = self.expand(lambda axis, run=run: values[axis][run], len(label))  # type: ignore[misc]
+            group = None if batch.group is None else batch.group[run]
+            yield DesignRows(
+                x, label, batch.weight[run], np.maximum(batch.segment[run], 0), group, codes
+            )
+
+    def block(self, batch: Batch) -> DesignRows:
+        """Of a sample."""
+        runs = list(self.design_rows(batch))
+        codes = tuple(map(np.concatenate, zip(*(run.codes for run in runs), strict=True)))
+        x = runs[0].x if len(runs) == 1 else np.hstack([run.x for run in runs])
+        return DesignRows(
+            x, batch.label, batch.weight, np.maximum(batch.segment, 0), batch.group, codes
+        )
+
+    def blocks(self, batches: Blocks[Batch]) -> Blocks[DesignRows]:
+        return batches.expand(
+            lambda batch: (
+                run[rows]
+                for run in self.design_rows(batch)
+                for rows in block_slices(len(run), self.dense)
+            )
+        )
+
+    def only(self, terms: Iterable[int]) -> "Mapping":
+        """These terms, in their order, and no basis that they do not need."""
+        chosen = list(terms)
+        place = {
+            basis: at for at, basis in enumerate(sorted({self.terms[at].basis for at in chosen}))
+        }
+        return Mapping(
+            tuple(self.bases[basis] for basis in place),
+            tuple(replace(self.terms[at], basis=place[self.terms[at].basis]) for at in chosen),
+            sum(at >= self.dense for at in chosen),
+        )
+
+    def measured(self, batches: Blocks[Batch], standardise: Bools | None = None) -> "Mapping":
+        """With each term's mean and spread in these rows; some are scaled to 0 and 1 by them."""
+        draft = replace(self, terms=tuple(replace(term, mean=0.0) for term in self.terms))
+        columns = 1 + len(self.terms)
+
+        def moments(block: DesignRows) -> Floats:
+            first = block.totals(block.weight, columns)
+            squares = np.einsum("ij,ij,j->i", block.x, block.x, block.weight)
+            return np.array([first, np.r_[squares, first[len(squares) :]]])
+
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = batches.expand(draft.design_rows).sum(moments)
+        if not np.isfinite(sums).all():
+            raise UserError(
+                "Some terms are too large to compute. Set features.scale=true, or lower "
+                "features.degree."
+            )
+        terms = []
+        for at, (term, mean, square) in enumerate(
+            zip(self.terms, *(sums[:, 1:] / sums[0, 0]).tolist(), strict=True)
+        ):
+            sd = max(square - mean**2, 0.0) ** 0.5
+            if standardise is not None and standardise[at] and sd**2 > 1e-12 * square:
+                terms.append(replace(term, center=mean, scale=tidy(sd, sd, 13), mean=0.0, sd=1.0))
+            else:
+                terms.append(replace(term, mean=mean, sd=sd))
+        return replace(self, terms=tuple(terms))
 
     def units(self) -> tuple[Floats, Floats]:
-        """`offset` and `unit`, where term = (x − offset) / unit.
+        """`offset` and `unit`, where term = (x − offset) / unit, and x is in the columns' own
+        units.
 
-        At degree 1, x is the column in its own units. Above it, the terms are their own units.
+        With powers or centred products, and for the pieces of curves, terms are their own units.
         """
         offset, unit = np.zeros(len(self.terms)), np.ones(len(self.terms))
-        for at, term in enumerate(self.terms if self.is_linear else ()):
-            if term.spline is None and (number := self.inputs[term.inputs[0]].number):
-                offset[at], unit[at] = number.center, number.scale
+        if any("^" in shape for term in self.terms for shape in term.shapes):
+            return offset, unit
+        for at, term in enumerate(self.terms):
+            lines = [
+                axis
+                for axis, shape in zip(self.bases[term.basis].axes, term.shapes, strict=True)
+                if shape == "line"
+            ]
+            if lines and self.standalone[at]:
+                offset[at] = lines[0].center if len(term.shapes) == 1 else 0.0
+                unit[at] = np.prod([axis.scale for axis in lines]) * (-1 if term.sign < 0 else 1)
         return offset, unit
 
     def per_unit(self, theta: Floats) -> Floats:
         """From the centred design's coefficients to those of x, with their intercept."""
         offset, unit = self.units()
-        intercept = theta[..., :1] - theta[..., 1:] @ (self.means + offset / unit)[:, None]
+        intercept = theta[..., :1] - theta[..., 1:] @ (self.centers + offset / unit)[:, None]
         return np.concatenate([intercept, theta[..., 1:] / unit], axis=-1)
+
+
+class _Values(dict[Axis, np.ndarray]):
+    """A frame's values on each axis, found once."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+
+    def __missing__(self, axis: Axis) -> np.ndarray:
+        self[axis] = axis.values(self._frame)
+        return self[axis]

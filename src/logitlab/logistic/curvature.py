@@ -3,14 +3,14 @@
 The gradient is always exact, so an inexact Hessian costs steps but never accuracy.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
 from logitlab.arrays import Bools, Floats, Ints
-from logitlab.logistic.objective import Objective
+from logitlab.logistic.objective import Bend, Objective
 
 # Relative to the diagonal, so that collinear columns factor whatever their units.
 DAMPING = 1e-13
@@ -18,94 +18,117 @@ DAMPING = 1e-13
 MOST_PULL = 1 + 1e-9
 
 
+class System(NamedTuple):
+    """A block of a Hessian, and where its coefficients stand among the fit's, flattened."""
+
+    places: Ints
+    hessian: Floats
+
+
 class Factor(NamedTuple):
     """The Cholesky factor of a penalised Hessian, over the coefficients that may move."""
 
-    moving: Ints
+    places: Ints
     lower: Floats
 
     @staticmethod
-    def of(hessian: Floats, diagonal: Floats, moving: Ints) -> "Factor":
-        """`diagonal` stands in for the Hessian's own."""
-        whole = len(moving) == len(hessian)
+    def of(system: System, l2: Floats, moving: Bools) -> "Factor":
+        """`l2` and `moving` are for all the fit's coefficients, flattened."""
+        places, hessian = system
+        (own,) = moving[places].nonzero()
+        diagonal = (hessian.diagonal() + l2[places])[own] * (1.0 + DAMPING)
+        diagonal[diagonal == 0] = 1.0
         for damping in (1.0, 1 + 1e-10, 1 + 1e-7, 1 + 1e-4, 1.1, 100.0):
-            matrix = hessian.copy() if whole else hessian.take(moving, 0).take(moving, 1)
-            matrix.ravel()[:: len(moving) + 1] = diagonal[moving] * damping
+            matrix = (
+                hessian.copy() if len(own) == len(places) else hessian.take(own, 0).take(own, 1)
+            )
+            matrix.ravel()[:: len(own) + 1] = diagonal * damping
             lower, failed = scipy.linalg.lapack.dpotrf(matrix.T, 1, 0, 1)  # lower, in place
             if not failed:
                 break
-        return Factor(moving, lower)
+        return Factor(places[own], lower)
 
     def solve(self, vector: Floats, out: Floats) -> None:
-        moving, lower = self
+        places, lower = self
         if len(lower):
             # For one large vector, this is twice as fast as LAPACK's own solve.
             substitute = scipy.linalg.blas.dtrsv  # matrix, vector, stride, offset, lower, transpose
-            half = substitute(lower, vector[moving], 1, 0, 1)
-            out[moving] = substitute(lower, half, 1, 0, 1, 1)
+            half = substitute(lower, vector[places], 1, 0, 1)
+            out[places] = substitute(lower, half, 1, 0, 1, 1)
 
 
 class Curvature:
     """The fits' Hessians, and their factors.
 
-    Methods take coefficients shaped like `theta`, and a mask of the fits to work on. They work on
-    systems of equations: one for each fit or, where the outputs are not coupled, for each output.
+    Methods take coefficients shaped like `theta`, and a mask of the fits to work on.
     """
 
-    def __init__(self, hessians: Floats, fits: int) -> None:
-        """`hessians` is (fits, blocks, size, size), or has one Hessian for all the fits."""
-        self._blocks = hessians.shape[1]
-        self._hessians = np.empty((fits * self._blocks, *hessians.shape[2:]))
-        self._factors: dict[int, Factor] = {}
+    def __init__(self, objective: Objective, bends: Sequence[Bend]) -> None:
+        """`bends` has a Hessian for each fit, or one for all."""
+        design = objective.design
+        self._shape, self._dense = (design.outputs, 1 + design.terms), design.dense
+        self._systems: list[list[System]] = [[]] * len(objective)
+        self._levels = np.zeros((len(objective), design.outputs, design.levels))
+        self._level_steps = self._levels.copy()
+        self._factors: dict[int, list[Factor]] = {}
         self._factored_for = (0.0, b"")
-        self.renew(hessians, np.ones(fits, bool))
+        self.renew(bends, np.ones(len(objective), bool))
 
-    def renew(self, hessians: Floats, fits: Bools) -> None:
-        self._hessians.reshape(len(fits), *hessians.shape[1:])[fits] = hessians
-        self._shared = len(hessians) == self._blocks == 1 and fits.all()
+    def renew(self, bends: Sequence[Bend], fits: Bools) -> None:
+        outputs, columns = self._shape
+        systems = []
+        for bend in bends:
+            places = (bend.columns + columns * np.arange(outputs)[:, None]).reshape(
+                len(bend.blocks), -1
+            )
+            systems.append(list(map(System, places, bend.blocks)))
+        for turn, fit in enumerate(fits.nonzero()[0].tolist()):
+            self._systems[fit] = systems[turn % len(bends)]
+            self._levels[fit] = bends[turn % len(bends)].levels
         self.drop_factors(fits)
 
     def drop_factors(self, fits: Bools) -> None:
-        for system in self._systems(fits):
-            self._factors.pop(system, None)
+        for fit in fits.nonzero()[0].tolist():
+            self._factors.pop(fit, None)
 
     def factor(self, objective: Objective) -> None:
         """For each fit's λ and free terms. A large factor is costly, and serves a nearby λ too."""
         lam, free = float(objective.lam[0]), objective.free.tobytes()  # all fits' λ move together
-        (before, free_before), slack = self._factored_for, 4 if self._size > 200 else 1
+        before, free_before = self._factored_for
+        slack = 4 if len(self._systems[0][0].places) > 200 else 1
         if free != free_before or not lam / slack <= before <= lam * slack:
             self._factored_for, self._factors = (lam, free), {}
-        if missing := [each for each in range(len(self._hessians)) if each not in self._factors]:
-            outputs = objective.design.outputs
-            moving = self._flat(objective.free[:, None], outputs)
-            self._factor(self._flat(objective.l2, outputs), moving, missing)
+        if missing := [fit for fit in range(len(objective)) if fit not in self._factors]:
+            self._factor(self._flat(objective.l2), self._flat(objective.free[:, None]), missing)
 
     def solve(self, vectors: Floats, fits: Bools) -> Floats:
         """0 for a fit without a factor."""
-        return self._solve(self._flat(vectors), self._systems(fits)).reshape(vectors.shape)
+        return self._solve(self._flat(vectors), fits.nonzero()[0].tolist()).reshape(vectors.shape)
 
     def times(self, vectors: Floats) -> Floats:
-        return np.asarray(self._hessians @ self._flat(vectors)[..., None]).reshape(vectors.shape)
+        flat = self._flat(vectors)
+        return np.array([self._times(fit, own) for fit, own in enumerate(flat)]).reshape(
+            vectors.shape
+        )
 
     def sparse_step(
         self, objective: Objective, theta: Floats, gradient: Floats, fits: Bools
     ) -> Floats:
-        """The step to the minimum of the quadratic model with the L1 penalty.
+        """The step to the minimum of the quadratic model, with the L1 penalty and the bounds.
 
         Fix the signs and solve; drop what would cross zero; admit what pulls harder than `l1`.
         """
-        l1, l2, start, gradient = (
-            self._flat(each, theta.shape[1])
-            for each in (objective.l1, objective.l2, theta, gradient)
+        l1, l2, start, gradient = map(self._flat, (objective.l1, objective.l2, theta, gradient))
+        kinks, bounded = (
+            np.tile(mask, theta.shape[1]) for mask in (objective.kinks, objective.bounded)
         )
-        point, slope, signs = start.copy(), gradient.copy(), np.sign(start)
-        allowed, unpenalised = (gradient != 0) | (start != 0), l1 == 0
-        entering, systems = violations(point, slope, l1), self._systems(fits)
-        for _ in range(20 + 4 * self._size):
+        free = self._flat(objective.free[:, None])
+        point, slope, signs = start.copy(), gradient.copy(), np.sign(start) * kinks
+        entering, todo = violations(point, slope, l1, bounded) & kinks, fits.nonzero()[0].tolist()
+        for _ in range(20 + 4 * start.shape[1]):
             signs[entering] = -np.sign(slope[entering])
-            signs[unpenalised] = 0.0
-            self._factor(l2, (signs != 0) | unpenalised, systems)
-            back = self._solve(slope + l1 * signs, systems)
+            self._factor(l2, ((signs != 0) | ~kinks) & free, todo)
+            back = self._solve(slope + l1 * signs, todo)
             crossing = (point - back) * signs < 0
             reach = np.divide(point, back, out=np.ones(point.shape), where=crossing)
             length = reach.min(axis=1, keepdims=True)
@@ -113,47 +136,54 @@ class Curvature:
             leaving = crossing & (reach == length)
             point[leaving] = signs[leaving] = 0.0
             moved = point - start
-            for system in systems:
-                slope[system] = gradient[system] + self._hessians[system] @ moved[system]
-                slope[system] += l2[system] * moved[system]
-            entering = violations(point, slope, l1) & allowed & ~crossing.any(axis=1)[:, None]
+            for fit in todo:
+                slope[fit] = gradient[fit] + self._times(fit, moved[fit]) + l2[fit] * moved[fit]
+            entering = violations(point, slope, l1, bounded) & kinks & free
+            entering &= ~crossing.any(axis=1)[:, None]
             unsettled = (crossing | entering).any(axis=1)
-            if not (systems := [system for system in systems if unsettled[system]]):
+            if not (todo := [fit for fit in todo if unsettled[fit]]):
                 break
         return np.asarray(moved.reshape(theta.shape))
 
-    @property
-    def _size(self) -> int:
-        return int(self._hessians.shape[-1])
+    def _flat(self, coefficients: np.ndarray) -> np.ndarray:
+        """(fits, outputs × columns), also of what all outputs share."""
+        if coefficients.shape[1] < self._shape[0]:
+            coefficients = coefficients.repeat(self._shape[0], axis=1)
+        return coefficients.reshape(len(coefficients), -1)
 
-    def _systems(self, fits: Bools) -> list[int]:
-        systems: list[int] = fits.repeat(self._blocks).nonzero()[0].tolist()
-        return systems
+    def _of_levels(self, flat: np.ndarray) -> np.ndarray:
+        return flat.reshape(*flat.shape[:-1], *self._shape)[..., self._dense :]
 
-    def _flat(self, coefficients: NDArray[Any], outputs: int = 1) -> NDArray[Any]:
-        if coefficients.shape[1] < outputs:
-            coefficients = coefficients.repeat(outputs, axis=1)
-        return coefficients.reshape(len(self._hessians), -1)
+    def _factor(self, l2: Floats, moving: Bools, fits: list[int]) -> None:
+        made: dict[object, list[Factor]] = {}
+        for fit in fits:
+            systems = self._systems[fit]
+            if (same := (id(systems), l2[fit].tobytes(), moving[fit].tobytes())) not in made:
+                made[same] = [Factor.of(system, l2[fit], moving[fit]) for system in systems]
+            self._factors[fit] = made[same]
+        if self._levels.size:
+            bend = self._levels[fits] + self._of_levels(l2[fits]) + 1e-300
+            self._level_steps[fits] = self._of_levels(moving[fits]) / bend
 
-    def _factor(self, l2: Floats, moving: Bools, systems: list[int]) -> None:
-        diagonals = (self._hessians.diagonal(0, 1, 2) + l2) * (1.0 + DAMPING)
-        diagonals[diagonals == 0] = 1.0
-        made: dict[object, Factor] = {}
-        for system in systems:
-            diagonal, free = diagonals[system], moving[system]
-            key = (diagonal.tobytes(), free.tobytes()) if self._shared else system
-            if key not in made:
-                made[key] = Factor.of(self._hessians[system], diagonal, free.nonzero()[0])
-            self._factors[system] = made[key]
-
-    def _solve(self, vectors: Floats, systems: list[int]) -> Floats:
+    def _solve(self, vectors: Floats, fits: list[int]) -> Floats:
         solutions = np.zeros(vectors.shape)
-        for system in systems:
-            if factor := self._factors.get(system):
-                factor.solve(vectors[system], solutions[system])
+        for fit in fits:
+            for factor in self._factors.get(fit, ()):
+                factor.solve(vectors[fit], solutions[fit])
+        if self._levels.size:
+            self._of_levels(solutions)[fits] = (self._of_levels(vectors) * self._level_steps)[fits]
         return solutions
 
+    def _times(self, fit: int, vector: Floats) -> Floats:
+        product = np.zeros(len(vector))
+        for places, hessian in self._systems[fit]:
+            product[places] = hessian @ vector[places]
+        if self._levels.size:
+            self._of_levels(product)[:] = self._of_levels(vector) * self._levels[fit]
+        return product
 
-def violations(theta: Floats, gradient: Floats, l1: Floats) -> Bools:
+
+def violations(theta: Floats, gradient: Floats, l1: Floats, bounded: Bools) -> Bools:
     """Coefficients at zero that the optimality conditions do not let stay there."""
-    return np.asarray((theta == 0) & (np.abs(gradient) > l1 * MOST_PULL))
+    pull = np.where(bounded, -gradient, np.abs(gradient))
+    return np.asarray((theta == 0) & (pull > l1 * MOST_PULL))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +16,56 @@ BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
-class Block:
-    x: Floats  # (1 + terms, rows): a row of ones, then the centred terms
+class DesignRows:
+    """One block of a design.
+
+    A category with thousands of levels would fill `x` with zeros. Its terms come after those of
+    `x` instead, uncentred, and `codes` says which of them is 1 in each row.
+    """
+
+    x: Floats  # (1 + dense terms, rows): a row of ones, then the centred terms
     label: Ints
     weight: Floats
-    part: Ints  # every fit or score takes whole parts: see `Folds`
+    segment: Ints  # every fit or score takes whole segments: see `Folds`
     group: Hashes | None = None
+    codes: tuple[Ints, ...] = ()
 
-    def rows(self, chosen: slice | Ints) -> "Block":
-        group = None if self.group is None else self.group[chosen]
-        return Block(
-            self.x[:, chosen], self.label[chosen], self.weight[chosen], self.part[chosen], group
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def __getitem__(self, rows: slice | Ints) -> "DesignRows":
+        group = None if self.group is None else self.group[rows]
+        marks = self.label[rows], self.weight[rows], self.segment[rows], group
+        return DesignRows(self.x[:, rows], *marks, tuple(codes[rows] for codes in self.codes))
+
+    def raw(self, theta: Floats) -> Floats:
+        """The linear predictions (..., rows) of `theta` (..., columns)."""
+        flat = theta.reshape(-1, theta.shape[-1])
+        raw: Floats = flat[:, : len(self.x)] @ self.x
+        for codes in self.codes:
+            raw += flat.take(codes, axis=1)
+        return raw.reshape(*theta.shape[:-1], len(self))
+
+    def totals(self, values: Floats, columns: int) -> Floats:
+        """Σ value × term for every column, (..., columns), of `values` (..., rows)."""
+        dense = values.reshape(-1, len(self)) @ self.x.T
+        dense = dense.reshape(*values.shape[:-1], -1)
+        return np.concatenate([dense, self.by_level(values, columns)], -1) if self.codes else dense
+
+    def by_level(self, values: Floats, columns: int) -> Floats:
+        """As `totals`, for the terms of `codes` alone."""
+        sums = np.zeros((*values.shape[:-1], columns))
+        for at in np.ndindex(values.shape[:-1]):
+            for codes in self.codes:
+                sums[at] += np.bincount(codes, values[at], columns)
+        return sums[..., len(self.x) :]
+
+    def only(self, columns: Ints) -> "DesignRows":
+        """`columns` rise from the intercept's, and have all or none of a category's levels."""
+        codes = tuple(
+            np.searchsorted(columns, own) for own in self.codes if np.isin(own[:1], columns).all()
         )
+        return replace(self, x=self.x.take(columns[columns < len(self.x)], axis=0), codes=codes)
 
 
 @dataclass(frozen=True)
@@ -36,33 +75,39 @@ class Design:
     Coefficients on a design, `theta`, are shaped (..., outputs, 1 + terms).
     """
 
-    blocks: Blocks[Block]
+    blocks: Blocks[DesignRows]
     center: Floats  # (terms,)
-    totals: Floats  # (parts, classes): sums of weights
+    totals: Floats  # (segments, classes): sums of weights
     rows: int
+    levels: int = 0  # so many of the last terms are kept as codes
+    held: bool = True  # whether the blocks stay in memory, or are made anew for each pass
+    # Of a large table, a sample whose weights stand for all rows. It guides a solver's steps.
+    outline: "Design | None" = None
 
     @staticmethod
-    def of(blocks: Blocks[Block], center: Floats, parts: int, classes: int) -> "Design":
-        def count(block: Block) -> tuple[Floats, int]:
-            cell = block.part * classes + block.label
-            return np.bincount(cell, block.weight, parts * classes) * 1.0, len(cell)
+    def of(blocks: Blocks[DesignRows], center: Floats, segments: int, classes: int) -> "Design":
+        def count(block: DesignRows) -> tuple[Floats, int]:
+            cell = block.segment * classes + block.label
+            return np.bincount(cell, block.weight, segments * classes) * 1.0, len(cell)
 
         blocks = blocks.kept()
         totals, rows = blocks.sum(count)
-        return Design(blocks, center, totals.reshape(parts, classes), rows)
+        return Design(blocks, center, totals.reshape(segments, classes), rows)
 
     @staticmethod
     def from_arrays(
-        terms: Floats, label: Ints, weight: Floats | None = None, part: Ints | None = None
+        terms: Floats, label: Ints, weight: Floats | None = None, segment: Ints | None = None
     ) -> "Design":
         """`terms` is (rows, terms), and `label` counts the classes from 0."""
         weights = np.ones(len(label)) if weight is None else weight
-        parts = np.zeros(len(label), int) if part is None else part
+        segments = np.zeros(len(label), int) if segment is None else segment
         center = weights @ terms / weights.sum()
         blocks = Blocks.of(block_slices(*terms.shape)).map(
-            lambda at: Block(centred(terms[at].T, center), label[at], weights[at], parts[at])
+            lambda at: DesignRows(
+                centred(terms[at].T, center), label[at], weights[at], segments[at]
+            )
         )
-        return Design.of(blocks, center, int(parts.max()) + 1, max(int(label.max()) + 1, 2))
+        return Design.of(blocks, center, int(segments.max()) + 1, max(int(label.max()) + 1, 2))
 
     @property
     def terms(self) -> int:
@@ -79,33 +124,39 @@ class Design:
     @property
     def tall(self) -> bool:
         """Whether there are so many rows that all folds have nearly one Hessian."""
-        return self.rows > 20 * self.outputs * (1 + self.terms)
+        return self.rows > 20 * self.outputs * self.dense
+
+    @property
+    def dense(self) -> int:
+        """The columns of `x`: the intercept, and the terms that are not kept as codes."""
+        return 1 + self.terms - self.levels
 
     @cached_property
     def variance(self) -> Floats:
+        """Of the dense terms."""
         squares = self.blocks.sum(lambda b: np.einsum("ij,ij,j->i", b.x, b.x, b.weight))
         return np.asarray(squares[1:] / self.totals.sum())
 
-    @cached_property
-    def counts_cases(self) -> bool:
-        """Whether the weights are whole, so that each can be a number of cases."""
-        return not self.blocks.sum(lambda block: np.count_nonzero(block.weight % 1))
-
-    @property
-    def events(self) -> float:
-        """Cases of the rarest class."""
-        by_class = self.totals.sum(axis=0)
-        return float(by_class.min() * (1 if self.counts_cases else self.rows / by_class.sum()))
+    def with_rows(self, change: Callable[[DesignRows], DesignRows], **fields: Any) -> "Design":
+        blocks = self.blocks.map(change)
+        outline = self.outline and self.outline.with_rows(change, **fields)
+        return replace(
+            self, blocks=blocks.kept() if self.held else blocks, outline=outline, **fields
+        )
 
     def transformed(self, linear: Callable[[Floats], Floats]) -> "Design":
         """A design of other terms: `linear` maps (terms, rows) to them."""
-        blocks = self.blocks.map(lambda b: replace(b, x=np.vstack([b.x[:1], linear(b.x[1:])])))
-        return replace(self, blocks=blocks.kept(), center=linear(self.center[:, None])[:, 0])
+        return self.with_rows(
+            lambda block: replace(block, x=np.vstack([block.x[:1], linear(block.x[1:])])),
+            center=linear(self.center[:, None])[:, 0],
+        )
 
     def only(self, terms: Ints) -> "Design":
         columns = np.concatenate([[0], 1 + terms])
-        blocks = self.blocks.map(lambda block: replace(block, x=block.x.take(columns, axis=0)))
-        return replace(self, blocks=blocks.kept(), center=self.center[terms])
+        levels = int(np.count_nonzero(columns >= self.dense))
+        return self.with_rows(
+            lambda block: block.only(columns), center=self.center[terms], levels=levels
+        )
 
     def uncentred(self, theta: Floats) -> Floats:
         """The same model, with the intercept that goes with the terms as they were given."""

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 from logitlab.arrays import Floats
 from logitlab.logistic import loss
-from logitlab.logistic.design import Block, Design
+from logitlab.logistic.design import Design, DesignRows
 from logitlab.logistic.inference import Z_95, Estimates, two_sided
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit
@@ -27,11 +27,11 @@ def firth(design: Design, contrasts: Floats, most_profiled: int) -> Estimates:
         root = _inverse_root(objective, theta).T
         options = {"maxiter": 12, "ftol": 1e-15, "gtol": 1e-7}
         whitened = _whitened(objective, theta, root)
-        found = minimize(
+        search = minimize(
             whitened, np.zeros(len(theta)), jac=True, method="L-BFGS-B", options=options
         )
-        theta = theta + root @ found.x
-        if found.nit < options["maxiter"]:
+        theta = theta + root @ search.x
+        if search.nit < options["maxiter"]:
             break
     root = _inverse_root(objective, theta).T
     estimates = Estimates.wald(contrasts, theta, root @ root.T)
@@ -68,7 +68,7 @@ def _whitened(objective: Objective, origin: Floats, root: Floats) -> Function:
         theta = origin + root @ np.frombuffer(point)
         inverse = _inverse_root(objective, theta)
 
-        def of_block(block: Block) -> tuple[float, Floats]:
+        def of_block(block: DesignRows) -> tuple[float, Floats]:
             raw = theta[None] @ block.x
             against, p = loss.probabilities(raw)
             leverage = np.square(inverse @ block.x).sum(axis=0) * p * against
@@ -94,7 +94,7 @@ def _reaches(function: Function, least: float, ways: Floats) -> Floats:
         return _constrained(lambda point: (float(-way @ point), -way), start, inside)
 
     ends = np.array([farthest(way, Z_95 * way) for way in ways]).reshape(ways.shape)
-    # Under separation the region can have lobes. One search may have found another's farther one.
+    # Under separation the region can have lobes. One search may have search another's farther one.
     for at, way in enumerate(ways):
         reach = np.nan_to_num(ends @ way, nan=-np.inf)
         if reach.max() > reach[at] + 1e-3:
@@ -110,7 +110,7 @@ def _least_on_plane(function: Function, way: Floats, place: float) -> float:
 
 def _constrained(function: Function, start: Floats, constraint: dict[str, Any]) -> Floats:
     options = {"maxiter": 200, "ftol": 1e-8}
-    found = minimize(
+    search = minimize(
         function, start, jac=True, method="SLSQP", constraints=constraint, options=options
     )
-    return np.asarray(found.x if found.success else start * np.nan)
+    return np.asarray(search.x if search.success else start * np.nan)

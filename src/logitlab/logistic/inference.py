@@ -1,18 +1,23 @@
-"""Standard errors, intervals and p-values for the maximum-likelihood fit."""
+"""Standard errors, intervals and tests for maximum-likelihood fits."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import erfc, sqrt
 from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
-from logitlab.arrays import Bools, Floats, Hashes
+from logitlab.arrays import Bools, Floats, Hashes, Ints
 from logitlab.logistic import loss
-from logitlab.logistic.design import Block, Design
+from logitlab.logistic.design import Design, DesignRows
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import grams, independent
 
 Z_95 = NormalDist().inv_cdf(0.975)
+
+# From the information matrix; or robust, for survey weights or for groups.
+Errors = Literal["model", "robust", "by group"]
 
 
 @dataclass(frozen=True)
@@ -39,53 +44,96 @@ def two_sided(z: float) -> float:
     return erfc(abs(z) / sqrt(2))
 
 
-def maximum_likelihood(
-    design: Design, theta: Floats, contrasts: Floats, grouped: bool, counts: bool = True
-) -> Estimates:
-    """Wald estimates at the optimum `theta`, for each class against the first in turn.
+@dataclass(frozen=True)
+class Submodel:
+    """A fit on some of a design's dense columns."""
 
-    With groups, or with weights that are not `counts` of cases, the errors are the sandwich's.
-    """
-    objective = Objective.of(design, 0.0)
-    information = objective.hessians(theta[None])[0, 0] * objective.size[0]
-    skipped = 0 if design.outputs == 1 else theta.shape[1]
-    covariance = np.linalg.inv(information[skipped:, skipped:])
-    if grouped:
-        scores = _group_scores(design, theta)[:, skipped:]
-        groups, size = scores.shape
-        small_sample = groups / (groups - 1) * (design.rows - 1) / (design.rows - size)
-        covariance = covariance @ (scores.T @ scores) @ covariance * small_sample
-    elif not counts:
-        spread = design.blocks.sum(lambda block: (rows := _row_scores(block, theta)) @ rows.T)
-        covariance = covariance @ spread[skipped:, skipped:] @ covariance
-    against_first = theta if design.outputs == 1 else theta[1:] - theta[0]
-    each_class = np.kron(np.eye(len(against_first)), contrasts)
-    return Estimates.wald(each_class, against_first.ravel(), covariance)
+    columns: Ints  # the intercept's first
+    theta: Floats  # (outputs, columns)
+
+    @property
+    def against_first(self) -> Floats:
+        """The log odds of each later class against the first, flattened."""
+        return (self.theta if len(self.theta) == 1 else self.theta[1:] - self.theta[0]).ravel()
+
+    @property
+    def identified(self) -> slice:
+        """Of the flattened coefficients: with several outputs, all but the first class's."""
+        return slice(len(self.columns) * (len(self.theta) > 1), None)
+
+    def sums(self, block: DesignRows) -> tuple[float, Floats, Floats]:
+        """The loss, its gradient and the information, for the identified coefficients."""
+        x, own = block.x[self.columns], self.identified
+        raw = self.theta @ x
+        information = loss.hessians(x, raw[None], block.weight[None], True)[0, 0]
+        losses, slope = loss.loss_and_slope(raw, block.label)
+        gradient = ((slope * block.weight) @ x.T).ravel()
+        return float(losses @ block.weight), gradient[own], information[own, own]
+
+    def scores(self, block: DesignRows) -> Floats:
+        """Each row's gradient of the loss: (identified coefficients, rows)."""
+        x = block.x[self.columns]
+        return row_scores(x, self.theta @ x, block)[self.identified]
 
 
-def _row_scores(block: Block, theta: Floats) -> Floats:
-    """Each row's gradient of the loss: (coefficients, rows)."""
-    slope = loss.loss_and_slope(theta @ block.x, block.label)[1] * block.weight
-    return np.asarray(slope[:, None] * block.x).reshape(theta.size, -1)
+def row_scores(x: Floats, raw: Floats, block: DesignRows) -> Floats:
+    """(outputs × columns, rows)."""
+    slope = loss.loss_and_slope(raw, block.label)[1] * block.weight
+    return np.asarray(slope[:, None] * x).reshape(-1, len(block))
 
 
-def _group_scores(design: Design, theta: Floats) -> Floats:
-    """The loss's gradient, summed within each group."""
+def covariances(design: Design, models: Sequence[Submodel], errors: Errors) -> list[Floats]:
+    """Of each model's `against_first`, at its optimum."""
+    informations = design.blocks.sum(lambda block: [model.sums(block)[2] for model in models])
+    inverses = list(map(inverted, informations))
+    if errors == "model":
+        return inverses
+    spreads, groups = score_spreads(
+        design, lambda block: [model.scores(block) for model in models], errors
+    )
+    corrections = (
+        groups / (groups - 1) * (design.rows - 1) / (design.rows - len(inverse)) if groups else 1
+        for inverse in inverses
+    )
+    return [
+        inverse @ spread @ inverse * correction
+        for inverse, spread, correction in zip(inverses, spreads, corrections, strict=True)
+    ]
 
-    def by_group(group: Hashes, scores: Floats) -> tuple[Hashes, Floats]:
-        groups, index = np.unique(group, return_inverse=True)
-        return groups, np.array([np.bincount(index, each) for each in scores])
 
-    def of_block(block: Block) -> tuple[Hashes, Floats]:
+def inverted(matrix: Floats) -> Floats:
+    scale = np.sqrt(np.diag(matrix)) + 1e-150
+    unit = matrix / np.outer(scale, scale) + 1e-15 * np.eye(len(matrix))
+    return np.asarray(np.linalg.inv(unit) / np.outer(scale, scale))
+
+
+def score_spreads(
+    design: Design, scores: Callable[[DesignRows], list[Floats]], errors: Errors
+) -> tuple[list[Floats], int]:
+    """Σ s·sᵀ for each of the `scores` (coefficients, rows), over rows or else over groups; and
+    the number of those groups."""
+    if errors != "by group":
+        return design.blocks.sum(lambda block: [own @ own.T for own in scores(block)]), 0
+
+    def of_block(block: DesignRows) -> tuple[Hashes, list[Floats]]:
         assert block.group is not None
-        return by_group(block.group, _row_scores(block, theta))
+        return _by_group(block.group, scores(block))
 
-    groups, scores = zip(*design.blocks.map(of_block).each(), strict=True)
-    return by_group(np.hstack(groups), np.hstack(scores))[1].T
+    groups, sums = zip(*design.blocks.map(of_block).each(), strict=True)
+    distinct, totals = _by_group(np.hstack(groups), list(map(np.hstack, zip(*sums, strict=True))))
+    return [own @ own.T for own in totals], len(distinct)
+
+
+def _by_group(group: Hashes, scores: list[Floats]) -> tuple[Hashes, list[Floats]]:
+    order = group.argsort(kind="stable")
+    groups, starts = np.unique(group[order], return_index=True)
+    return groups, [np.add.reduceat(own[:, order], starts, axis=1) for own in scores]
 
 
 @dataclass(frozen=True)
 class Collinearity:
+    """Which terms follow from others, exactly or nearly."""
+
     kept: Bools  # (1 + terms,)
     partners: dict[int, list[int]]  # each aliased term, and the terms that add up to it
     inflation: Floats  # (terms,): variance inflation factors, NaN where not kept
@@ -102,16 +150,3 @@ def collinearity(objective: Objective) -> Collinearity:
     inflation = np.full(len(gram), np.nan)
     inflation[kept] = np.diag(inverse)
     return Collinearity(kept, partners, inflation[1:])
-
-
-def effective_terms(objective: Objective, theta: Floats) -> float:
-    """The degrees of freedom that the penalty leaves, for each output."""
-    blocks = objective.hessians(theta)[0]
-    used = (theta[0] != 0).reshape(len(blocks), -1)
-    l2 = np.tile(objective.l2[0], (len(theta[0]), 1)).reshape(len(blocks), -1)
-    total = 0.0
-    for block, kept, ridge in zip(blocks, used, l2, strict=True):
-        hessian = block[kept][:, kept]
-        penalised = hessian + np.diag(ridge[kept] + 1e-10 * np.diag(hessian) + 1e-300)
-        total += float(np.trace(np.linalg.solve(penalised, hessian)))
-    return max(total / len(theta[0]) - 1, 0.0)

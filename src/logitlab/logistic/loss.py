@@ -59,14 +59,18 @@ def loss_and_slope(raw: Floats, label: Ints) -> tuple[Floats, Floats]:
     return loss, raw
 
 
+def variances(p: Floats) -> Floats:
+    """The loss's second derivative by each output, from `probabilities`."""
+    return p[..., :1, :] * p[..., 1:, :] if p.shape[-2] == 2 else p * (1.0 - p)
+
+
 def hessians(x: Floats, raw: Floats, weight: Floats, coupled: bool) -> Floats:
     """For `x` (columns, rows), `raw` (fits, outputs, rows) and the rows' `weight` (fits, rows).
 
     Coupled, a fit has one matrix over all outputs. Otherwise it has each output's diagonal block.
     """
     (fits, outputs), columns, p = raw.shape[:2], len(x), probabilities(raw)
-    variance = (p[:, :1] * p[:, 1:] if outputs == 1 else p * (1.0 - p)) * weight[:, None]
-    diagonal = grams(x, variance)
+    diagonal = grams(x, variances(p) * weight[:, None])
     if outputs == 1 or not coupled:
         return diagonal
     whole, same = np.empty((fits, 1, outputs * columns, outputs * columns)), np.arange(outputs)

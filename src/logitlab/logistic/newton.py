@@ -5,13 +5,14 @@ next, and L-BFGS corrects for its age. It is renewed once the slow steps have co
 one. The stopping rule is the Newton decrement, which ignores the columns' units.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from logitlab.arrays import Bools, Floats
 from logitlab.logistic.curvature import Curvature, violations
-from logitlab.logistic.objective import Objective, inner
+from logitlab.logistic.objective import Bend, Objective, inner
 
 # How far above its minimum J may be left, as a share of J. `SCORING` is for fits that are only
 # scored or ranked.
@@ -22,54 +23,61 @@ MEMORY = 8
 
 @dataclass(frozen=True)
 class Solution:
+    """Where a solver ended, for each fit."""
+
     theta: Floats
     converged: Bools
     history: list[float]  # the first fit's J at each step
 
 
 class Newton:
-    """Minimises a series of objectives that differ only in λ and in which terms are free."""
+    """Minimises a series of objectives that differ only in λ and in having fewer terms free."""
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, known: Sequence[Bend] = ()) -> None:
+        """`known` are Hessians that the caller has at hand."""
         design = objective.design
-        size = design.outputs * (1 + design.terms)
-        self._curvature: Curvature | None = None
-        self._price = 1 + (size if objective.coupled else design.terms) / 30
+        self._curvature = Curvature(objective, known) if known else None
+        # In passes. No new Hessian would mend what a diagonal misses of many levels.
+        self._price = 1 + design.dense * (design.outputs if objective.coupled else 1) / 30
+        self._price += 10 * bool(design.levels)
         self._debt = np.zeros(len(objective))
         self._leftover = np.ones(len(objective))
 
-    def solve(self, objective: Objective, start: Floats, tolerance: float = EXACT) -> Solution:
+    def solve(
+        self,
+        objective: Objective,
+        start: Floats,
+        tolerance: float = EXACT,
+        most_steps: int = MOST_STEPS,
+    ) -> Solution:
         theta = start * objective.free[:, None]
         value, gradient = objective.evaluate(theta)
         todo = np.ones(len(objective), bool)
-        # Folds of a tall table have nearly one Hessian. If sharing fails them, they get their own.
-        may_share = objective.design.tall and self._curvature is not None
-        curvature = self._curvature or self._renew(objective, theta, todo, objective.design.tall)
-        if not objective.l1_ratio:
+        # A rough Hessian comes first. If that fails a fit, it gets its own.
+        may_be_rough = self._curvature is not None or objective.design.outline is not None
+        curvature = self._curvature or self._renew(objective, theta, todo, rough=True)
+        if objective.is_smooth:
             curvature.factor(objective)
-        elif objective.l1_ratio < 1:  # a pure lasso's factor does not depend on λ
+        elif objective.l2.any():  # a pure lasso's factor does not depend on λ
             curvature.drop_factors(todo)
         memory, stalls = _Memory(), np.zeros(len(objective))
         history, promised = [float(value[0])], np.full(len(objective), np.inf)
-        for _ in range(MOST_STEPS):
+        for _ in range(most_steps):
             step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
-            # The last step is taken unchecked, and leaves what the steps before it left.
-            seen = np.minimum(decrement / promised, 1.0)
-            np.maximum(
-                seen, self._leftover / 2, out=self._leftover, where=todo & (promised < np.inf)
-            )
+            progress = np.minimum(decrement / promised, 1.0)
             share = decrement / (value + 1e-6)
-            stalls += (seen == 1) & (share < 1e-14)  # at the floor that rounding sets
-            done = todo & ((share * (self._leftover + 0.01) <= tolerance) | (stalls > 2))
+            stalls += (progress == 1) & (share < 1e-14)  # at the floor that rounding sets
+            left = self._left_by_step(share, progress, todo & (promised < np.inf))
+            done = todo & ((left <= tolerance) | (stalls > 2))
             np.add(theta, step, out=theta, where=done[:, None, None])
             todo &= ~done
             if not todo.any():
                 break
-            self._debt += todo & (seen > 1e-3)
+            self._debt += todo & (progress > 1e-3)
             if (due := todo & (self._debt >= self._price)).any():
-                self._renew(objective, theta, due, may_share)
-                may_share = False
-                if not objective.l1_ratio:
+                self._renew(objective, theta, due, may_be_rough)
+                may_be_rough = False
+                if objective.is_smooth:
                     curvature.factor(objective)
                 memory.forget(due)
                 step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
@@ -82,31 +90,51 @@ class Newton:
                 history.append(float(value[0]))
         return Solution(theta, ~todo, history)
 
+    def _left_by_step(self, share: Floats, progress: Floats, stepped: Bools) -> Floats:
+        """The last step is taken unchecked, and leaves what the steps before it left."""
+        np.maximum(progress, self._leftover / 2, out=self._leftover, where=stepped)
+        return np.asarray(share * (self._leftover + 0.01))
+
     def without(self, objective: Objective, theta: Floats) -> Floats:
         """Where the quadratic model puts the last minimum, `theta`, once fewer terms are free."""
         start = theta * objective.free[:, None]
-        if self._curvature is None:
+        if self._curvature is None or not objective.is_smooth:
             return start
         return self.pushed(objective, start, self._curvature.times(theta - start))
 
     def pushed(self, objective: Objective, theta: Floats, pull: Floats) -> Floats:
         """`theta` after the Newton step that a gradient of `-pull` calls for. It costs no pass."""
-        if objective.l1_ratio or self._curvature is None:
-            return theta
-        every = np.ones(len(objective), bool)
+        assert self._curvature
         self._curvature.factor(objective)
-        return balanced(theta + self._curvature.solve(pull, every), objective)
+        step = self._curvature.solve(pull, np.ones(len(objective), bool))
+        return without_shift(theta + step, objective)
 
-    def _renew(self, objective: Objective, theta: Floats, due: Bools, shared: bool) -> Curvature:
-        owners = due.nonzero()[0][: 1 if shared else None]
-        renewed = due | shared
-        hessians = objective.hessians(theta[owners], owners)
-        if self._curvature is None:
-            self._curvature = Curvature(hessians, len(objective))
+    def _renew(self, objective: Objective, theta: Floats, due: Bools, rough: bool) -> Curvature:
+        """A rough Hessian is that of a large table's sample; or, as the folds of a tall table have
+        nearly one Hessian, one for them all."""
+        design, (owners,) = objective.design, due.nonzero()
+        if rough and design.tall and not design.outline:
+            due = np.ones(len(objective), bool)
+            bends = objective.bends(theta[owners[:1]], owners[:1], objective.free.any(axis=0)[None])
         else:
-            self._curvature.renew(hessians, renewed)
-        self._debt[renewed] = 0
+            source = objective.in_outline if rough else objective
+            bends = source.bends(theta[owners], owners, objective.free[owners])
+        if self._curvature is None:
+            self._curvature = Curvature(objective, bends)
+        else:
+            self._curvature.renew(bends, due)
+        self._debt[due] = 0
         return self._curvature
+
+
+def first_guess(objective: Objective) -> Floats:
+    """The null model; or, to save passes over a large table, the fit to its sample."""
+    if not objective.design.outline:
+        return objective.null_model()
+    sample = objective.in_outline
+    # Standing for so many rows, the sample's flukes would be fitted with next to no penalty.
+    sample = sample.at(np.maximum(sample.lam, 1.0) * objective.design.rows / sample.design.rows)
+    return Newton(sample).solve(sample, sample.null_model(), 1e-6).theta
 
 
 def _step(
@@ -118,22 +146,22 @@ def _step(
     todo: Bools,
 ) -> tuple[Floats, Floats]:
     """The step of each fit in `todo`, and the fall in J that its slope promises."""
-    if not objective.l1_ratio:
+    if objective.is_smooth:
         pulls, direction = memory.before_solve(gradient)
-        step = balanced(-memory.after_solve(curvature.solve(direction, todo), pulls), objective)
-        return step, -inner(gradient, step)
+        step = -memory.after_solve(curvature.solve(direction, todo), pulls)
+        return without_shift(step, objective), -inner(gradient, step)
     # While no coefficient enters or leaves, the lasso is as smooth as the ridge.
-    signs = np.sign(theta)
+    signs, kinks = np.sign(theta), objective.kinks
     slope = gradient + objective.l1 * signs
     pulls, direction = memory.before_solve(slope)
     step = curvature.solve(direction, todo)
-    unfactored = (step == 0) & (slope != 0) & ((signs != 0) | (objective.l1 == 0))
-    step = balanced(-memory.after_solve(step, pulls), objective)
-    crossing = (np.sign(theta + step) != signs) & (objective.l1 > 0)
-    changing = crossing | unfactored | violations(theta, gradient, objective.l1)
-    if (fits := todo & changing.any(axis=(1, 2))).any():
+    unfactored = (step == 0) & (slope != 0) & ((signs != 0) | ~kinks)
+    step = without_shift(-memory.after_solve(step, pulls), objective)
+    crossing = np.sign(theta + step) != signs
+    entering = violations(theta, gradient, objective.l1, objective.bounded)
+    if (fits := todo & (((crossing | entering) & kinks) | unfactored).any(axis=(1, 2))).any():
         sparse = curvature.sparse_step(objective, theta, gradient, fits)
-        step[fits] = balanced(sparse, objective)[fits]
+        step[fits] = without_shift(sparse, objective)[fits]
         memory.forget(fits)
     # Not as a difference of two norms, whose rounding would swamp the last steps.
     after = theta + step
@@ -141,10 +169,10 @@ def _step(
     return step, -inner(slope, step) - (objective.l1 * turned).sum(axis=(1, 2))
 
 
-def balanced(theta: Floats, objective: Objective) -> Floats:
+def without_shift(theta: Floats, objective: Objective) -> Floats:
     """Remove, in place, a shift that all classes share: the softmax cannot see it."""
     if theta.shape[1] > 1:
-        shiftable = theta[..., :1] if objective.l1_ratio else theta
+        shiftable = theta if objective.is_smooth else theta[..., :1]
         shiftable -= shiftable.mean(axis=1, keepdims=True)
     return theta
 

@@ -1,17 +1,19 @@
-"""J = mean log loss + (λ/m)·[(1 − l1_ratio)·½‖θ‖² + l1_ratio·‖θ‖₁], for many fits at once.
+"""J = mean log loss + (λ/m)·[(1 − l1_ratio)·½ Σ factor·θ² + l1_ratio·‖θ‖₁], for many fits at once.
 
-The fits share one design. Each has its own rows, λ and terms, and all advance together as rows of
-one matrix product. `theta` is shaped (fits, outputs, 1 + terms); the intercept is not penalised.
+The fits share one design. Each has its own rows, λ, terms and factors, and all advance together as
+rows of one matrix product. `theta` is shaped (fits, outputs, 1 + terms); the intercept is not
+penalised.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic import loss
-from logitlab.logistic.design import Block, Design
+from logitlab.logistic.design import Design, DesignRows
 
 # Past this many coefficients, a multinomial Hessian keeps only each class's own block.
 MOST_COUPLED = 1500
@@ -19,37 +21,34 @@ MOST_COUPLED = 1500
 
 @dataclass(frozen=True)
 class Objective:
+    """What a solver minimises."""
+
     design: Design
-    share: Floats  # (fits, parts, classes): what a row of weight 1 adds to the fit's mean
+    share: Floats  # (fits, segments): what a row of weight 1 adds to the fit's mean
     size: Floats  # (fits,): m
     lam: Floats  # (fits,)
-    l1_ratio: float
+    l1_ratio: Floats  # (1 + terms,)
     free: Bools  # (fits, 1 + terms): the other coefficients are held at 0
-    factor: Floats  # (1 + terms,): each column's multiple of the ridge penalty
+    factor: Floats  # (fits, 1 + terms): each column's multiple of the ridge penalty
+    bounded: Bools  # (1 + terms,): coefficients that may not be negative
 
     @staticmethod
     def of(
-        design: Design,
-        lam: float | Floats,
-        l1_ratio: float = 0.0,
-        train: Bools | None = None,
-        balanced: bool = False,
+        design: Design, lam: float | Floats, l1_ratio: float = 0.0, train: Bools | None = None
     ) -> "Objective":
-        """One fit for each row of `train` (fits, parts), or one fit to all the rows."""
-        parts = np.ones((1, len(design.totals)), bool) if train is None else train
-        by_class = parts @ design.totals
-        size = by_class.sum(axis=1)
-        share = np.broadcast_to(1.0 / size[:, None], by_class.shape)
-        if balanced:
-            share = 1.0 / (design.classes * np.where(by_class > 0, by_class, np.inf))
+        """One fit for each row of `train` (fits, segments), or one fit to all the rows."""
+        segments = np.ones((1, len(design.totals)), bool) if train is None else train
+        size = segments @ design.totals.sum(axis=1)
+        penalised = np.r_[0.0, np.ones(design.terms)]
         return Objective(
             design,
-            parts[:, :, None] * share[:, None],
+            segments / size[:, None],
             size,
-            np.zeros(len(parts)) + lam,
-            l1_ratio,
-            np.ones((len(parts), 1 + design.terms), bool),
-            np.r_[0.0, np.ones(design.terms)],
+            np.zeros(len(segments)) + lam,
+            l1_ratio * penalised,
+            np.ones((len(segments), 1 + design.terms), bool),
+            np.tile(penalised, (len(segments), 1)),
+            np.zeros(1 + design.terms, bool),
         )
 
     def __len__(self) -> int:
@@ -59,30 +58,50 @@ class Objective:
         return replace(self, lam=np.zeros(len(self)) + lam)
 
     def fits(self, chosen: Ints | list[int]) -> "Objective":
-        share, size, lam = self.share[chosen], self.size[chosen], self.lam[chosen]
-        return replace(self, share=share, size=size, lam=lam, free=self.free[chosen])
+        by_fit = ("share", "size", "lam", "free", "factor")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in by_fit})
+
+    def without(self, terms: Bools) -> "Objective":
+        """With `terms` (terms,) or (fits, terms) held at 0."""
+        return replace(self, free=self.free & ~np.insert(terms, 0, False, axis=-1))
 
     def only(self, columns: Ints) -> "Objective":
         """The objective on a smaller design. `columns` starts with the intercept's, 0."""
-        design = self.design.only(columns[1:] - 1)
-        return replace(self, design=design, free=self.free[:, columns], factor=self.factor[columns])
+        by_column = ("l1_ratio", "free", "factor", "bounded")
+        cut = {name: getattr(self, name)[..., columns] for name in by_column}
+        return replace(self, design=self.design.only(columns[1:] - 1), **cut)
+
+    @property
+    def in_outline(self) -> "Objective":
+        """On the design's sample, if it has one."""
+        return replace(self, design=self.design.outline or self.design)
 
     @cached_property
     def l2(self) -> Floats:
-        return np.outer(self.lam * (1.0 - self.l1_ratio) / self.size, self.factor)[:, None]
+        strength = (self.lam / self.size)[:, None] * (1.0 - self.l1_ratio)
+        return np.asarray(strength * self.factor)[:, None]
 
     @cached_property
     def l1(self) -> Floats:
-        return np.outer(self.lam * self.l1_ratio / self.size, np.sign(self.factor))[:, None]
+        return np.outer(self.lam / self.size, self.l1_ratio)[:, None]
+
+    @cached_property
+    def kinks(self) -> Bools:
+        """(1 + terms,): coefficients that can come to rest at exactly 0."""
+        return np.asarray((self.l1_ratio > 0) | self.bounded)
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        return not self.kinks.any()
 
     @property
     def coupled(self) -> bool:
         outputs = self.design.outputs
-        return outputs == 1 or outputs * (1 + self.design.terms) <= MOST_COUPLED
+        return outputs == 1 or outputs * self.design.dense <= MOST_COUPLED
 
     def null_model(self) -> Floats:
         """The best fit without terms."""
-        log_share = np.log(np.maximum((self.share * self.design.totals).sum(axis=1), 1e-12))
+        log_share = np.log(np.maximum(self.share @ self.design.totals, 1e-12))
         theta = np.zeros((len(self), self.design.outputs, 1 + self.design.terms))
         binary = self.design.outputs == 1
         theta[..., 0] = np.diff(log_share) if binary else log_share - log_share.mean(1)[:, None]
@@ -90,40 +109,63 @@ class Objective:
 
     def evaluate(self, theta: Floats, fits: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """J, and the gradient of all but its L1 part, in one pass. `theta` holds only `fits`."""
-        share = self.share[fits]
-        flat = theta.reshape(-1, theta.shape[-1])
+        share, columns = self.share[fits], theta.shape[-1]
 
-        def of_block(block: Block) -> tuple[Floats, Floats]:
-            raw = (flat @ block.x).reshape(*theta.shape[:2], -1)
-            losses, slope = loss.loss_and_slope(raw, block.label)
+        def of_block(block: DesignRows) -> tuple[Floats, Floats]:
+            losses, slope = loss.loss_and_slope(block.raw(theta), block.label)
             weight = row_weights(share, block)
             slope *= weight[:, None]
-            return np.vecdot(losses, weight), slope.reshape(len(flat), -1) @ block.x.T
+            return np.vecdot(losses, weight), block.totals(slope, columns)
 
         value, gradient = self.design.blocks.sum(of_block)
         ridge = self.l2[fits] * theta
         value += 0.5 * inner(ridge, theta)
-        if self.l1_ratio:
-            value += self.l1_penalty(theta, fits)
-        ridge += gradient.reshape(theta.shape)
+        if not self.is_smooth:
+            value += (self.l1[fits] * np.abs(theta)).sum(axis=(1, 2))
+        ridge += gradient
         return value, ridge * self.free[fits, None]
 
-    def l1_penalty(self, theta: Floats, fits: Ints | slice = slice(None)) -> Floats:
-        return np.asarray((self.l1[fits] * np.abs(theta)).sum(axis=(1, 2)))
-
     def hessians(self, theta: Floats, fits: Ints | slice = slice(None)) -> Floats:
-        """The mean loss's, without the penalty, in one pass. `theta` holds only `fits`."""
+        """The mean loss's over the dense columns, without the penalty, in one pass. `theta` holds
+        only `fits`."""
         share, coupled = self.share[fits], self.coupled
-
         return self.design.blocks.sum(
-            lambda b: loss.hessians(b.x, theta @ b.x, row_weights(share, b), coupled)
+            lambda b: loss.hessians(b.x, b.raw(theta), row_weights(share, b), coupled)
         )
 
+    def bends(self, theta: Floats, fits: Ints, needed: Bools) -> list["Bend"]:
+        """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms)."""
+        share, coupled, columns = self.share[fits], self.coupled, theta.shape[-1]
+        chosen = [own[: self.design.dense].nonzero()[0] for own in needed]
 
-def row_weights(share: Floats, block: Block) -> Floats:
+        def of_block(block: DesignRows) -> list[tuple[Floats, Floats]]:
+            sums = []
+            for raw, weight, own in zip(
+                block.raw(theta), row_weights(share, block), chosen, strict=True
+            ):
+                x = block.x if len(own) == len(block.x) else block.x[own]
+                variance = (
+                    loss.variances(loss.probabilities(raw)) * weight if block.codes else raw[:, :0]
+                )
+                hessian = loss.hessians(x, raw[None], weight[None], coupled)[0]
+                sums.append((hessian, block.by_level(variance, columns)))
+            return sums
+
+        sums = self.design.blocks.sum(of_block)
+        return [Bend(own, *totals) for own, totals in zip(chosen, sums, strict=True)]
+
+
+class Bend(NamedTuple):
+    """One fit's Hessian. Of the levels that are kept as codes, it has only the diagonal."""
+
+    columns: Ints
+    blocks: Floats  # (1, outputs × columns, the same), or (outputs, columns, columns)
+    levels: Floats  # (outputs, levels)
+
+
+def row_weights(share: Floats, block: DesignRows) -> Floats:
     """(fits, rows)."""
-    cell = block.part * share.shape[2] + block.label
-    weight: Floats = share.reshape(len(share), -1).take(cell, axis=1, mode="clip")
+    weight: Floats = share.take(block.segment, axis=1, mode="clip")
     weight *= block.weight
     return weight
 

@@ -7,42 +7,80 @@ from math import log, prod
 
 import numpy as np
 
-from logitlab.arrays import Floats
-from logitlab.logistic.newton import EXACT, SCORING, Newton, Solution
+from logitlab.arrays import Floats, significant
+from logitlab.blocks import in_parallel
+from logitlab.logistic.newton import EXACT, MOST_STEPS, SCORING, Newton, Solution, first_guess
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import fit_unpenalised
-from logitlab.logistic.wide import RowSpace, WideNewton, is_wide, solver_for
+from logitlab.logistic.wide import RowSpace, WideNewton, alike, is_wide, joined, solver_for
+
+# Where every pass reads the table anew, so many stretches of a path advance in each.
+STRETCHES = (5, 4, 3, 2, 1)
 
 
-def fit(objective: Objective, tolerance: float = EXACT, start: Floats | None = None) -> Solution:
+def fit(
+    objective: Objective,
+    tolerance: float = EXACT,
+    start: Floats | None = None,
+    most_steps: int = MOST_STEPS,
+) -> Solution:
     """The minimum of each fit. Either all of them have λ = 0, or none."""
     if not objective.lam.any():
         return fit_unpenalised(objective, tolerance).solution
-    start = objective.null_model() if start is None else start
-    return solver_for(objective).solve(objective, start, tolerance)
+    start = first_guess(objective) if start is None else start
+    return solver_for(objective).solve(objective, start, tolerance, most_steps)
 
 
-def path(objective: Objective, lambdas: Sequence[float]) -> Iterator[Solution]:
+def path(
+    objective: Objective, lambdas: Sequence[float], tolerance: float = SCORING
+) -> Iterator[Solution]:
     """The fits at each of the falling `lambdas`, each started from a guess made of the last few."""
-    if is_wide(objective) and not objective.l1_ratio:
-        space = RowSpace.of(objective)
-        rotated = path(space.objective, (penalised := [lam for lam in lambdas if lam > 0]))
-        yield from (replace(each, theta=space.leave(each.theta)) for each in rotated)
-        if len(penalised) < len(lambdas):
-            yield fit(objective.at(0.0), SCORING)
-        return
+    penalised = np.array([lam for lam in lambdas if lam > 0])
+    if is_wide(objective) and objective.is_smooth:
+        groups = alike(objective)
+        paths = in_parallel(
+            lambda fits: _rotated(objective.fits(fits), penalised, tolerance), groups
+        )
+        yield from (joined(groups, solutions) for solutions in zip(*paths, strict=True))
+    elif objective.design.held:
+        yield from _descend(objective, penalised, tolerance)
+    else:
+        yield from _in_stretches(objective, penalised, tolerance)
+    if len(penalised) < len(lambdas):
+        yield fit(objective.at(0.0), tolerance)
+
+
+def _rotated(objective: Objective, lambdas: Floats, tolerance: float) -> list[Solution]:
+    space = RowSpace.of(objective)
+    solutions = list(_descend(space.objective, lambdas, tolerance))
+    thetas = space.leave(np.array([solution.theta for solution in solutions])) if solutions else []
+    return [
+        replace(solution, theta=theta) for solution, theta in zip(solutions, thetas, strict=True)
+    ]
+
+
+def _in_stretches(objective: Objective, lambdas: Floats, tolerance: float) -> Iterator[Solution]:
+    count, fits = next(count for count in STRETCHES if not len(lambdas) % count), len(objective)
+    side_by_side = objective.fits(np.tile(np.arange(fits), count))
+    steps = lambdas.reshape(count, -1).T.repeat(fits, axis=1)
+    solutions = list(_descend(side_by_side, steps, tolerance))
+    for own in np.arange(count * fits).reshape(count, fits):
+        yield from (Solution(step.theta[own], step.converged[own], []) for step in solutions)
+
+
+def _descend(objective: Objective, steps: Floats, tolerance: float) -> Iterator[Solution]:
+    """Each of `steps` is a λ, or one for each fit."""
     solver = solver_for(objective)
     # More points follow the curve better, but magnify the errors that a shared Hessian leaves.
-    points = 2 if objective.l1_ratio else 4 if objective.design.tall else 5
+    points = (
+        2 if not objective.is_smooth or tolerance > SCORING else 4 if objective.design.tall else 5
+    )
     known: list[tuple[float, Floats]] = []
-    for lam in lambdas:
-        if lam == 0:
-            yield fit(objective.at(0.0), SCORING)
-            continue
+    for lam in steps:
         here = objective.at(lam)
-        start = _guess(solver, here, known) if known else objective.null_model()
-        solution = solver.solve(here, start, SCORING)
-        known = [*known[1 - points :], (lam, solution.theta)]
+        start = _guess(solver, here, known) if known else first_guess(here)
+        solution = solver.solve(here, start, tolerance)
+        known = [*known[1 - points :], (float(here.lam[0]), solution.theta)]
         yield solution
 
 
@@ -58,23 +96,25 @@ def _guess(
     weights = np.array([prod(b / (b - a) for b in places if b != a) for a in places])
     thetas = np.array([theta.ravel() for _, theta in known])
     guess: Floats = (weights @ thetas).reshape(last.shape)
-    if objective.l1_ratio:
-        guess[..., 1:] *= guess[..., 1:] * last[..., 1:] > 0
-        return guess
+    if not (objective.is_smooth and isinstance(solver, Newton)):
+        return np.asarray(guess * ((guess * last > 0) | ~objective.kinks))
     # At each known fit, the loss's gradient is minus the penalty's. So it can be extrapolated too.
     downhill = ((weights * ratios) @ thetas).reshape(last.shape)
     return solver.pushed(objective, guess, objective.l2 * (downhill - guess))
 
 
-def lambda_grid(objective: Objective, length: int, ends: Sequence[float] | None = None) -> Floats:
-    """Falling λ, from next to no model to next to no penalty. No label has a part in it."""
+def lambda_range(objective: Objective) -> tuple[float, float]:
+    """From next to no penalty to next to no model. No label has a part in it."""
     variance = objective.design.variance
     spread = variance[variance > 0] if variance.any() else np.ones(1)
     rows, widest = float(objective.design.totals.sum()), float(spread.max())
     low, high = 1e-3 * min(5 * widest, 1.0), rows * float(spread.mean()) * max(10, len(spread))
-    if objective.l1_ratio:
+    if l1_ratio := float(objective.l1_ratio.max()):
         # No gradient at the null model can exceed half the term's standard deviation.
-        low, high = 10 * low, min(high, rows * widest**0.5 / 2 / objective.l1_ratio)
-    low, high = sorted(ends or (low, max(high, 100 * low)))
-    # Rounded, so that the values read well and are the same on every machine.
-    return np.unique([float(f"{lam:.4g}") for lam in np.geomspace(low, high, length)])[::-1]
+        low, high = 10 * low, min(high, rows * widest**0.5 / 2 / l1_ratio)
+    return low, max(high, 100 * low)
+
+
+def lambda_grid(ends: Sequence[float], length: int) -> Floats:
+    """Falling, and rounded so that the values read well and are the same on every machine."""
+    return np.unique([significant(lam, 4) for lam in np.geomspace(*sorted(ends), length)])[::-1]

@@ -17,8 +17,16 @@ import numpy as np
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic import loss
 from logitlab.logistic.curvature import Curvature
-from logitlab.logistic.design import Block
-from logitlab.logistic.newton import EXACT, SCORING, Newton, Solution, balanced, line_search
+from logitlab.logistic.design import DesignRows
+from logitlab.logistic.newton import (
+    EXACT,
+    SCORING,
+    Newton,
+    Solution,
+    first_guess,
+    line_search,
+    without_shift,
+)
 from logitlab.logistic.objective import Objective, inner, row_weights
 from logitlab.logistic.wide import RowSpace, is_wide
 
@@ -32,6 +40,8 @@ Kind = Literal["none", "quasi-complete", "complete", "unknown"]
 
 @dataclass(frozen=True)
 class Unpenalised:
+    """The fits at λ = 0, and whether each has a finite optimum."""
+
     solution: Solution
     kinds: list[Kind]
     direction: Floats  # where separated: one along which the loss falls without end
@@ -39,8 +49,8 @@ class Unpenalised:
 
 def guard_of(objective: Objective) -> Objective:
     variance = objective.design.variance
-    factor = np.r_[0.0, np.where(variance > 0, variance, 1.0)]
-    return replace(objective.at(GUARD_LAMBDA), l1_ratio=0.0, factor=factor)
+    factor = np.tile(np.r_[0.0, np.where(variance > 0, variance, 1.0)], (len(objective), 1))
+    return replace(objective.at(GUARD_LAMBDA), l1_ratio=0 * objective.l1_ratio, factor=factor)
 
 
 def fit_unpenalised(objective: Objective, tolerance: float = EXACT) -> Unpenalised:
@@ -55,17 +65,17 @@ def fit_unpenalised(objective: Objective, tolerance: float = EXACT) -> Unpenalis
 
 
 def _fit(guard: Objective, tolerance: float) -> Unpenalised:
-    guarded = Newton(guard).solve(guard, guard.null_model(), tolerance)
+    guarded = Newton(guard).solve(guard, first_guess(guard), tolerance)
     theta, direction = guarded.theta.copy(), guarded.theta.copy()
     lowest, _ = _margin_range(guard, theta)
     kinds: list[Kind] = ["complete" if margin > 0 else "unknown" for margin in lowest]
     (fits,) = (lowest <= 0).nonzero()
     if len(fits) and guard.coupled:
         plain, start = _without_aliases(guard.at(0.0).fits(fits), theta[fits])
-        found, direction[fits] = _prove(plain, start)
-        for fit, kind in zip(fits, found, strict=True):
+        proven, direction[fits] = _prove(plain, start)
+        for fit, kind in zip(fits, proven, strict=True):
             kinds[fit] = kind
-        (finite,) = (np.array(found) == "none").nonzero()
+        (finite,) = (np.array(proven) == "none").nonzero()
         if len(finite):
             exact = Newton(plain.fits(finite)).solve(plain.fits(finite), start[finite], tolerance)
             theta[fits[finite]], guarded.converged[fits[finite]] = exact.theta, exact.converged
@@ -80,9 +90,9 @@ def _prove(plain: Objective, theta: Floats) -> tuple[list[Kind], Floats]:
     value, gradient = plain.evaluate(theta)
     for _ in range(40):
         (fits,) = todo.nonzero()
-        curvature = Curvature(plain.hessians(theta[fits], fits), len(fits))
+        curvature = Curvature(plain.fits(fits), plain.bends(theta[fits], fits, plain.free[fits]))
         curvature.factor(plain.fits(fits))
-        step[fits] = balanced(-curvature.solve(gradient[fits], todo[fits]), plain)
+        step[fits] = without_shift(-curvature.solve(gradient[fits], todo[fits]), plain)
         both = plain.fits(np.tile(fits, 2))
         lowest, highest = _margin_range(both, np.concatenate([step[fits], theta[fits]]))
         for at, fit in enumerate(fits.tolist()):
@@ -113,9 +123,9 @@ def _margin_range(objective: Objective, theta: Floats) -> tuple[Floats, Floats]:
     """Each fit's lowest and highest margin on its own rows."""
     share = objective.share
 
-    def of_block(block: Block) -> _Least:
+    def of_block(block: DesignRows) -> _Least:
         ends = []
-        for raw, weight in zip(theta @ block.x, row_weights(share, block), strict=True):
+        for raw, weight in zip(block.raw(theta), row_weights(share, block), strict=True):
             margins = loss.margins(raw, block.label).compress(weight > 0, axis=1)
             ends.append([margins.min(initial=np.inf), -margins.max(initial=-np.inf)])
         return _Least(np.array(ends))

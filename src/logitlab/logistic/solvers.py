@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.logistic.newton import Solution, balanced
+from logitlab.logistic.newton import Solution, without_shift
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import grams
 
@@ -20,7 +20,7 @@ Run = tuple[Floats, list[float]]
 def solve_with(name: str, objective: Objective, best: Solution, most_steps: int) -> Solution:
     """Each fit by the named solver, judged against `best` and not by its own stopping rule."""
     runs = [SOLVERS[name](objective.fits([fit]), most_steps) for fit in range(len(objective))]
-    theta = balanced(np.concatenate([theta for theta, _ in runs]), objective)
+    theta = without_shift(np.concatenate([theta for theta, _ in runs]), objective)
     gap = objective.evaluate(theta)[0] - objective.evaluate(best.theta)[0]
     return Solution(theta, gap < SHORT, runs[0][1])
 
@@ -68,9 +68,9 @@ def _sklearn(objective: Objective, most_steps: int) -> Run:
     from sklearn.linear_model import LogisticRegression
 
     blocks, free = list(objective.design.blocks.each()), objective.free[0]
-    weight = np.hstack([objective.share[0, b.part, b.label] * b.weight for b in blocks])
+    weight = np.hstack([objective.share[0, b.segment] * b.weight for b in blocks])
     # scikit-learn has one penalty for all terms, so each term's own goes into its units.
-    root = np.sqrt(objective.factor[free][1:])
+    root = np.sqrt(objective.factor[0, free][1:])
     terms = np.hstack([block.x[free][1:] for block in blocks]).T / root
     lam = objective.lam[0] / objective.size[0]
     model = LogisticRegression(C=1 / lam if lam else np.inf, tol=1e-10, max_iter=most_steps)
@@ -79,7 +79,7 @@ def _sklearn(objective: Objective, most_steps: int) -> Run:
     start = np.zeros_like(objective.null_model())
     theta = start.copy()
     theta[0][:, free] = np.c_[model.intercept_, model.coef_ / root]
-    return theta, [float(objective.evaluate(each)[0][0]) for each in (start, theta)]
+    return theta, [float(objective.evaluate(end)[0][0]) for end in (start, theta)]
 
 
 SOLVERS: dict[str, Callable[[Objective, int], Run]] = {

@@ -7,12 +7,14 @@ import scipy
 
 from logitlab.arrays import Bools, Floats
 from logitlab.blocks import Blocks
-from logitlab.logistic.design import Block
+from logitlab.logistic.design import DesignRows
 from logitlab.logistic.loss import grams
 
 
 @dataclass(frozen=True)
 class Components:
+    """The axes along which rows vary most."""
+
     mean: Floats  # of the design's terms
     scale: Floats
     axes: Floats  # (components, terms)
@@ -46,7 +48,7 @@ class _Triangle:
         return _Triangle.of(np.vstack([self.r, other.r]))
 
 
-def by_svd(blocks: Blocks[Block], standardised: Bools | None = None) -> Components:
+def by_svd(blocks: Blocks[DesignRows], standardised: Bools | None = None) -> Components:
     """The `standardised` terms are scaled anew to these rows."""
     r = blocks.sum(lambda block: _Triangle.of((block.x * np.sqrt(block.weight)).T)).r
     # The first column is all ones, so the rest of R is that of the centred terms.
@@ -58,7 +60,7 @@ def by_svd(blocks: Blocks[Block], standardised: Bools | None = None) -> Componen
     return Components(mean, scale, _signed(axes), singular**2 / total)
 
 
-def by_covariance(blocks: Blocks[Block]) -> Components:
+def by_covariance(blocks: Blocks[DesignRows]) -> Components:
     moments = blocks.sum(lambda block: grams(block.x, block.weight))
     moments = moments / moments[0, 0]
     mean = moments[0, 1:]

@@ -1,86 +1,76 @@
-"""The plane in which a model's decision boundary is drawn, and the curves of single columns."""
-
-from dataclasses import dataclass
+"""The plane in which a model's decision boundary is drawn."""
 
 import numpy as np
+from msgspec import Struct
 
 from logitlab.arrays import Floats, Ints
 from logitlab.blocks import Blocks
+from logitlab.dataset.batch import Batch
+from logitlab.features.axes import Axis
 from logitlab.features.mapping import Mapping
-from logitlab.logistic.design import Block, centred
-from logitlab.logistic.loss import log_odds, probabilities
+from logitlab.logistic.design import DesignRows, centred
+from logitlab.logistic.loss import probabilities
 from logitlab.reduction.pca import by_svd
-from logitlab.tables.batch import Batch
 
 SHOWN_ROWS = 1500
 
 
-@dataclass(frozen=True)
-class Plane:
-    exact: bool  # with one or two inputs; otherwise a slice, with the rows projected onto it
-    names: list[str]
+class Plane(Struct, frozen=True):
+    """Of one or two numbers; or else of the numbers' first two principal components."""
+
+    names: list[str]  # empty for the components
+    exact: bool  # whether the model has no other input
     grid: list[Floats]  # along each axis
     points: Floats  # (axes, rows)
     label: Ints
     probability: Floats  # (models, classes, *reversed axes)
 
 
-def plane(mapping: Mapping, sample: Batch, theta: Floats) -> Plane:
-    """For the models `theta` (models, outputs, columns)."""
-    sample = sample[:SHOWN_ROWS]
-    inputs = mapping.encode(sample.frame)
-    if exact := len(inputs) <= 2:
-        names = [each.name for each in mapping.inputs]
-        offset, unit = mapping.unexpanded().units()
-        points: Floats = inputs * unit[:, None] + offset[:, None]
-        axes: Floats = np.diag(1 / unit)
-        origin: Floats = -offset / unit
+def plane(mapping: Mapping, sample: Batch, theta: Floats) -> Plane | None:
+    """For the models `theta` (models, outputs, columns). Categories stay at their average, and a
+    model without numbers has no plane."""
+    owners = np.unique(mapping.owners[theta[..., 1:].any(axis=(0, 1))])
+    axes = [axis for basis in owners.tolist() for axis in mapping.bases[basis].axes]
+    numbers = {axis.name: axis for axis in reversed(axes) if axis.knots}
+    if not numbers:
+        return None
+    sample, places = (
+        sample[:SHOWN_ROWS],
+        {
+            name: at
+            for at, name in enumerate(dict.fromkeys(axis.name for axis in axes if axis.knots))
+        },
+    )
+    values = np.array([_filled(numbers[name], sample) for name in places])
+    origin, spread = values.mean(axis=1), values.std(axis=1) + 1e-300
+    if len(values) <= 2:
+        points, ways, origin = values, np.eye(len(values)), 0 * origin
     else:
-        block = Block(
-            centred(inputs, np.zeros(len(inputs))), sample.label, sample.weight, sample.part
+        rows = DesignRows(
+            centred(values / spread[:, None], origin / spread),
+            sample.label,
+            sample.weight,
+            sample.segment,
         )
-        components = by_svd(Blocks.of([block]))
-        names = ["First principal component", "Second principal component"]
-        points, axes, origin = components.project(inputs), components.axes[:2], components.mean
-    steps = 150 if len(mapping.terms) < 100 else 70 if len(mapping.terms) < 1000 else 40
+        components = by_svd(Blocks.of([rows]))
+        points, ways = components.project(rows.x[1:]), components.axes[:2] * spread
+    steps = 120 if mapping.dense < 100 else 60 if mapping.dense < 1000 else 30
     margin = np.where(np.ptp(points, axis=1) > 0, 0.05 * np.ptp(points, axis=1), 1.0)
     grid = list(np.linspace(points.min(axis=1) - margin, points.max(axis=1) + margin, steps).T)
-    mesh = np.array(np.meshgrid(*grid)).reshape(len(grid), -1)
-    runs = (axes.T @ mesh[:, run] + origin[:, None] for run in mapping.runs(mesh.shape[1]))
-    surface = probabilities(np.concatenate([mapping.raw(theta, each) for each in runs], axis=-1))
+    inputs = ways.T @ np.array(np.meshgrid(*grid)).reshape(len(grid), -1) + origin[:, None]
+    x = mapping.expand(
+        lambda axis: inputs[places[axis.name]] if axis.name in places else None, inputs.shape[1]
+    )
+    average = theta[..., 1:] @ (mapping.means - mapping.centers)
+    surface = probabilities(theta[..., : len(x)] @ x + average[..., None])
+    surface = surface.reshape(*surface.shape[:2], *[steps] * len(grid)).astype(np.float32)
+    is_exact = len(values) <= 2 and all(axis.knots for axis in axes)
     return Plane(
-        exact,
-        names,
-        grid,
-        points,
-        sample.label,
-        surface.reshape(*surface.shape[:2], *[steps] * len(grid)),
+        list(places) if len(values) <= 2 else [], is_exact, grid, points, sample.label, surface
     )
 
 
-@dataclass(frozen=True)
-class Effect:
-    name: str
-    values: Floats  # in the column's own units
-    curves: Floats  # (fits, outputs, values): log odds, relative to the column's median
-    deciles: Floats
-
-
-def effects(mapping: Mapping, sample: Batch, theta: Floats) -> list[Effect]:
-    """Each column with a spline, the others held at their means; the strongest first."""
-    inputs = mapping.encode(sample[:SHOWN_ROWS].frame)
-    found = []
-    for index, each in enumerate(mapping.inputs):
-        if not ((number := each.number) and number.knots):
-            continue
-        deciles = np.quantile(inputs[index], np.linspace(0.1, 0.9, 9))
-        # Even steps between the knots follow the curve wherever it can bend.
-        line = np.interp(
-            np.linspace(0, len(number.knots) - 1, 160), range(len(number.knots)), number.knots
-        )
-        varied = np.repeat(inputs.mean(axis=1)[:, None], len(line) + 1, axis=1)
-        varied[index] = np.r_[deciles[4], line]
-        odds = log_odds(mapping.raw(theta, varied))
-        own = (line * number.scale + number.center, deciles * number.scale + number.center)
-        found.append(Effect(each.name, own[0], odds[..., 1:] - odds[..., :1], own[1]))
-    return sorted(found, key=lambda effect: -float(effect.curves[0].std(axis=-1).mean()))
+def _filled(axis: Axis, sample: Batch) -> Floats:
+    values = axis.values(sample.frame)
+    filled = np.where(np.isnan(values), axis.fill, values)
+    return filled if axis.extends else filled.clip(axis.knots[0], axis.knots[-1])

@@ -1,1 +1,1 @@
-"""Results in words, tables and figures, and the page that they make up."""
+"""From records to words, tables and figures. Nothing here computes a statistic."""

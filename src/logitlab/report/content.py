@@ -1,41 +1,113 @@
-"""What a stage contributes to the page. All of it is plain text, which the page escapes."""
+"""What a page is made of. All of it is plain text, which is escaped when it is written."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from msgspec import Struct, field
+from logitlab.report.figures import render
+
+MOST_TABLE_ROWS, LONGEST_CELL = 200, 200
 
 
-class Text(Struct, frozen=True, tag=True):
+@dataclass(frozen=True)
+class Text:
+    """A paragraph; or with an `anchor`, a heading."""
+
     text: str
-    style: Literal["paragraph", "heading"] = "paragraph"
+    anchor: str | None = None
 
 
-class Table(Struct, frozen=True, tag=True):
+@dataclass(frozen=True)
+class Table:
+    """Each row's first cell names it."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]
-    folded: bool = False
+    inset: frozenset[int]  # the rows that belong to the one above them
+    is_minor: bool
 
 
-class Picture(Struct, frozen=True, tag=True):
-    file: str  # under the figures' folder
+@dataclass(frozen=True)
+class Panel:
+    """One chart, narrow enough for a phone."""
+
+    drawing: Callable[[], bytes]
+    note: str = ""
+    anchor: str | None = None
+
+
+def panel(
+    draw: Callable[..., None], *arguments: Any, note: str = "", anchor: str | None = None
+) -> Panel:
+    return Panel(partial(render, draw, arguments), note, anchor)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A file under `figures/`, which has its panels side by side."""
+
+    file: str
     caption: str
-    inches: tuple[float, float]
+    panels: Sequence[Panel]
 
 
-class Alarm(Struct, frozen=True):
+@dataclass(frozen=True)
+class Chapter:
+    """It grows as its parts are told."""
+
+    anchor: str
+    title: str
+    blocks: list[Text | Table | Picture] = field(default_factory=list)
+
+    def say(self, *sentences: str) -> None:
+        if text := " ".join(filter(None, sentences)):
+            self.blocks.append(Text(text))
+
+    def heading(self, text: str, anchor: str) -> None:
+        self.blocks.append(Text(text, anchor))
+
+    def table(
+        self,
+        caption: str,
+        header: Sequence[str],
+        rows: Iterable[Sequence[str]],
+        inset: Iterable[int] = (),
+        minor: bool = False,
+    ) -> None:
+        listed = [
+            [cell if len(cell) <= LONGEST_CELL else f"{cell[:LONGEST_CELL]}…" for cell in row]
+            for row in rows
+        ]
+        if len(listed) > MOST_TABLE_ROWS:
+            caption += f" (the first {MOST_TABLE_ROWS} of {len(listed):,} lines)"
+        if listed:
+            self.blocks.append(
+                Table(caption, list(header), listed[:MOST_TABLE_ROWS], frozenset(inset), minor)
+            )
+
+    def figure(self, file: str, caption: str, *panels: Panel) -> None:
+        if panels:
+            self.blocks.append(Picture(f"{file}.png", caption, panels))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """It also goes into Git, so it never names a row, nor text that only a few rows have."""
+
+    text: str
+    evidence: str  # an anchor
+
+
+@dataclass(frozen=True)
+class Alert:
+    """An alarm in words."""
+
     title: str
     detail: str
     remedy: str
+    evidence: str
 
     def __str__(self) -> str:
         return f"{self.title}. {self.detail} What to do: {self.remedy}"
-
-
-class Chapter(Struct):
-    """Findings and alarms also go into Git, so they never name a row."""
-
-    title: str
-    blocks: list[Text | Table | Picture] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
-    alarms: list[Alarm] = field(default_factory=list)

@@ -1,70 +1,109 @@
-"""The chapters as one HTML file, and their findings as Markdown."""
+"""A page as one HTML file; and its alarms and findings as Markdown, or for the terminal."""
 
 import re
 import sys
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path
+from itertools import groupby
 from shutil import get_terminal_size
+from struct import unpack
 from textwrap import fill
 
-from jinja2 import Environment, StrictUndefined
+from logitlab.report.content import Alert, Chapter, Finding, Picture, Table, Text
+from logitlab.report.wording import markdown
 
-from logitlab.report.content import Chapter, Table
-from logitlab.report.wording import markdown, markdown_table
+Drawing = Callable[[], bytes]
 
 
-def html(title: str, chapters: Sequence[Chapter], locate: Callable[[str], Path]) -> str:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    template = environment.from_string((files("logitlab.report") / "page.html").read_text("utf-8"))
-    return template.render(
-        title=title,
-        chapters=chapters,
-        alarms=[alarm for chapter in chapters for alarm in chapter.alarms],
-        findings=[finding for chapter in chapters for finding in chapter.findings],
-        embedded=lambda file: b64encode(locate(file).read_bytes()).decode(),
-        numeric=_numeric_columns,
-    )
+@dataclass(frozen=True)
+class Page:
+    """Alarms, then findings under their headings, then the evidence."""
+
+    title: str
+    alerts: list[Alert]
+    findings: dict[str, list[Finding]]
+    chapters: list[Chapter]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [
+            block
+            for chapter in self.chapters
+            for block in chapter.blocks
+            if isinstance(block, Picture)
+        ]
+
+    @property
+    def drawings(self) -> list[Drawing]:
+        return [panel.drawing for picture in self.pictures for panel in picture.panels]
+
+    def html(self, drawn: Mapping[Drawing, bytes]) -> str:
+        from jinja2 import Environment, StrictUndefined
+
+        environment = Environment(
+            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        return environment.from_string(
+            (files("logitlab.report") / "page.html").read_text("utf-8")
+        ).render(
+            page=self,
+            runs=lambda blocks: [(kind, list(run)) for kind, run in groupby(blocks, _layout)],
+            embedded=lambda panel: b64encode(drawn[panel.drawing]).decode(),
+            pixels=lambda panel: unpack(
+                ">II", drawn[panel.drawing][16:24]
+            ),  # a PNG's width and height
+            numeric=_numeric_columns,
+        )
+
+    def markdown(self) -> str:
+        parts = [f"# {markdown(self.title)}"]
+        parts += [
+            f"> **{own.title}.** {markdown(own.detail)} What to do: {markdown(own.remedy)}"
+            for own in self.alerts
+        ]
+        for heading, findings in self.findings.items():
+            parts += (
+                [f"## {heading}", "\n".join(f"- {markdown(own.text)}" for own in findings)]
+                if findings
+                else []
+            )
+        return "\n\n".join(
+            [
+                *parts,
+                "The full page, with the evidence, is `report.html` beside this file, once the "
+                "pipeline has run.\n",
+            ]
+        )
+
+    def text(self) -> str:
+        width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 10**6
+
+        def bullet(text: str) -> str:
+            return fill(
+                re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text),
+                width,
+                initial_indent="- ",
+                subsequent_indent="  ",
+            )
+
+        lines = [bullet(f"ALARM: {alert}") for alert in self.alerts]
+        for heading, findings in self.findings.items():
+            lines += [heading, *(bullet(own.text) for own in findings)] if findings else []
+        return "\n".join(lines)
+
+
+def _layout(block: Text | Table | Picture) -> str:
+    """Single panels and small tables that follow each other share a row."""
+    if isinstance(block, Picture):
+        return "cards" if len(block.panels) == 1 else "sheet"
+    return "tables" if isinstance(block, Table) else "text"
 
 
 def _numeric_columns(table: Table) -> list[bool]:
-    looks = re.compile(r"[\d\s.,%/()<e+−–]*(to [\d.,e+−)]+)?( \(profile\))?")
+    looks = re.compile(r"(?:[\d\s.,%/()\[\]<×e+−–*]|to|reference)*")
     return [
         at > 0 and all(map(looks.fullmatch, column))
         for at, column in enumerate(zip(*table.rows, strict=True))
     ]
-
-
-def summary(title: str, chapters: Sequence[Chapter]) -> str:
-    """Only the first chapter's tables: the others may show rows, and this file is in Git."""
-    alarms = [alarm for chapter in chapters for alarm in chapter.alarms]
-    parts = [
-        f"# {markdown(title)}",
-        *(
-            f"> **{each.title}.** {markdown(each.detail)} What to do: {markdown(each.remedy)}"
-            for each in alarms
-        ),
-        "\n".join(f"- {markdown(finding)}" for chapter in chapters for finding in chapter.findings),
-        *(
-            markdown_table(each.header, each.rows)
-            for each in chapters[0].blocks
-            if isinstance(each, Table) and not each.folded
-        ),
-        "The full page, with figures, is `report.html` beside this file, once the pipeline "
-        "has run.",
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def plain(chapters: Sequence[Chapter]) -> str:
-    """For the terminal."""
-    lines = [f"ALARM: {alarm}" for chapter in chapters for alarm in chapter.alarms]
-    lines += [finding for chapter in chapters for finding in chapter.findings]
-    printable = (re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
-    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else 10**6
-    return "\n".join(
-        fill(line, width, initial_indent="- ", subsequent_indent="  ") for line in printable
-    )

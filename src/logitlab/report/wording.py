@@ -1,15 +1,11 @@
-"""Numbers for people, and users' text made safe for Markdown and for spreadsheets."""
+"""Numbers for people, and users' text made safe for Markdown."""
 
 import re
 from collections.abc import Iterable, Sequence
-from math import isfinite, isnan
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from math import exp, isfinite, isnan
 
 from logitlab.errors import listing
-from logitlab.evaluation.intervals import Interval
-from logitlab.tables.values import matches
+from logitlab.scoring.intervals import Interval
 
 SCORE_NAMES = {
     "roc_auc": "ROC AUC",
@@ -21,23 +17,49 @@ NOTHING = "–"
 
 
 def score(value: float, signed: bool = False) -> str:
-    digits = 4 if signed else 3
-    return NOTHING if isnan(value) else f"{value:{'+' * signed}.{digits}f}".replace("-", "−")
+    if isnan(value):
+        return NOTHING
+    rounded = round(value, 4 if signed else 3) + 0.0
+    return (
+        f"{rounded:+.4f}" if signed and rounded else "0" if signed else f"{rounded:.3f}"
+    ).replace("-", "−")
 
 
 def number(value: float, digits: int = 3) -> str:
     if isnan(value):
         return NOTHING
-    plain = isfinite(value) and 10**digits <= abs(value) < 1e9
-    return (f"{value:,.0f}" if plain else f"{value + 0.0:.{digits}g}").replace("-", "−")
+    is_large = isfinite(value) and 10 ** min(digits, 3) <= abs(value) < 1e12
+    return (f"{value:,.0f}" if is_large else f"{value + 0.0:.{digits}g}").replace("-", "−")
 
 
-def with_interval(found: Interval, signed: bool = False) -> str:
-    if isnan(found.low):
-        return score(found.value, signed)
+def percent(share: float) -> str:
+    """With a decimal only near either end, where it matters."""
+    if isnan(share):
+        return NOTHING
+    nearest = min(share, 1 - share)
+    return f"{share:.{0 if nearest >= 0.095 or nearest < 1e-9 else 1 if nearest >= 0.001 else 3}%}"
+
+
+def odds(log_odds: float, digits: int = 2) -> str:
+    if abs(log_odds) > 13.8:
+        return "over 1,000,000" if log_odds > 0 else "under 0.000001"
+    ratio = exp(log_odds)
     return (
-        f"{score(found.value, signed)} ({score(found.low, signed)} to {score(found.high, signed)})"
+        f"{ratio:.2f}"
+        if 0.1 <= ratio < (10 if digits > 2 else 1.5)
+        else number(float(f"{ratio:.{digits}g}"), max(digits, 3))
     )
+
+
+def p_value(value: float) -> str:
+    return NOTHING if isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def with_interval(known: Interval, signed: bool = False) -> str:
+    value, low, high = (score(own, signed) for own in (known.value, known.low, known.high))
+    if signed and value == low == high == "0":
+        return "under 0.0001"
+    return value if isnan(known.low) else f"{value} ({low} to {high})"
 
 
 def count(amount: int, noun: str, plural: str = "") -> str:
@@ -46,6 +68,10 @@ def count(amount: int, noun: str, plural: str = "") -> str:
 
 def quoted(names: Iterable[str], most: int = 5) -> str:
     return listing([f"“{name}”" for name in names], most)
+
+
+def of_how_many(shown: int, total: int, noun: str) -> str:
+    return f"The {shown} strongest of {total:,} {noun}s. " if shown < total else ""
 
 
 def markdown(text: str) -> str:
@@ -58,15 +84,3 @@ def markdown(text: str) -> str:
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [map(markdown, header), ["---"] * len(header), *(map(markdown, row) for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def spreadsheet(cells: pa.Array) -> pa.Array:
-    """Text with an apostrophe before what a spreadsheet would run as a formula."""
-    if pa.types.is_floating(cells.type):
-        return cells
-    encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
-    words = encoded.dictionary.cast(pa.string())
-    formula = matches(words, r"^(\s*[=+@-]|[\t\r])") & ~matches(words, r"^[+-][\d.]*$")
-    return pc.if_else(formula, pc.binary_join_element_wise("'", words, ""), words).take(
-        encoded.indices
-    )

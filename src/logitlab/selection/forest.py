@@ -1,26 +1,30 @@
 """A random forest's view of the terms: one forest for each fold, judged on its held-out rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.blocks import Blocks
-from logitlab.evaluation.splits import Folds
-from logitlab.logistic.design import Block
+from logitlab.blocks import in_parallel
+from logitlab.dataset.splits import Folds
+from logitlab.logistic.design import DesignRows
 
 MOST_HELD_ROWS = 500
 
 
-def importances(sample: Block, folds: Folds, trees: int, seed: int) -> tuple[Floats, Floats]:
-    """Impurity and permutation importance, each (folds, terms). The folds share `trees`."""
+def importances(
+    samples: Sequence[DesignRows], folds: Folds, trees: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Impurity and permutation importance, each (folds, terms), from each fold's own terms of the
+    same rows. The folds share `trees`."""
     from sklearn.ensemble import RandomForestClassifier
 
-    terms = np.ascontiguousarray(np.clip(sample.x[1:].T, -1e37, 1e37), np.float32)
-
     def of_fold(fold: int) -> Floats:
-        train = folds.train[fold, sample.part]
-        held = folds.held[fold, sample.part].nonzero()[0][:MOST_HELD_ROWS]
+        sample = samples[fold]
+        terms = np.ascontiguousarray(np.clip(sample.x[1:].T, -1e37, 1e37), np.float32)
+        train = folds.train[fold, sample.segment]
+        held = folds.held[fold, sample.segment].nonzero()[0][:MOST_HELD_ROWS]
         if not (train.any() and len(held)):
             return np.zeros((2, terms.shape[1]))
         forest = RandomForestClassifier(-(-trees // len(folds)), random_state=(seed + fold) % 2**32)
@@ -34,7 +38,7 @@ def importances(sample: Block, folds: Folds, trees: int, seed: int) -> tuple[Flo
             [impurity, brier_rise(grown, terms[held], terms[shuffled], truth, sample.weight[held])]
         )
 
-    impurity, permutation = np.stack(list(Blocks.of(range(len(folds))).map(of_fold).each()), axis=1)
+    impurity, permutation = np.stack(in_parallel(of_fold, range(len(folds))), axis=1)
     return impurity, permutation
 
 

@@ -1,15 +1,14 @@
 """Mutual information with the label, in nats: exact for discrete values, else by neighbours."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.blocks import Blocks
-from logitlab.features.encoding import Encoding
-from logitlab.features.mapping import Mapping
-from logitlab.tables.batch import Batch
-from logitlab.tables.values import Words
+from logitlab.dataset.batch import Batch
+from logitlab.features.axes import Axis
 
 MOST_DISCRETE = 20
 NEIGHBOURS = 3
@@ -50,9 +49,9 @@ def by_neighbours(values: Floats, label: Ints, seed: int) -> Floats:
         low, span = chunk.min(axis=1, keepdims=True), np.ptp(chunk, axis=1, keepdims=True)
         points = ((chunk - low) * (2.0**59 / np.where(span > 0, span, 1))).astype(np.int64) + jitter
         everyone, total = np.sort(points, axis=1), np.zeros(len(chunk))
-        for each in (counts > 1).nonzero()[0]:
-            own = np.sort(points.compress(label == each, axis=1), axis=1)
-            radius = np.maximum(_kth_distance(own, int(near[each])), 1)
+        for kind in (counts > 1).nonzero()[0]:
+            own = np.sort(points.compress(label == kind, axis=1), axis=1)
+            radius = np.maximum(_kth_distance(own, int(near[kind])), 1)
             for at, (line, below, above) in enumerate(
                 zip(everyone, own - radius + 1, own + radius, strict=True)
             ):
@@ -60,8 +59,8 @@ def by_neighbours(values: Floats, label: Ints, seed: int) -> Floats:
         return total / rows
 
     chunks = Blocks.of(values[start : start + step] for start in range(0, len(values), step))
-    found: Floats = constant - np.concatenate(list(chunks.map(crowding).each()))
-    return found.clip(0.0)
+    nats: Floats = constant - np.concatenate(list(chunks.map(crowding).each()))
+    return nats.clip(0.0)
 
 
 def _kth_distance(rising: Ints, k: int) -> Ints:
@@ -82,18 +81,20 @@ def _few_values(values: Floats) -> Bools:
 
 
 def of_terms(terms: Floats, label: Ints, weight: Floats, seed: int) -> Floats:
-    found, discrete = np.empty(len(terms)), _few_values(terms)
+    nats, discrete = np.empty(len(terms)), _few_values(terms)
     for at in discrete.nonzero()[0]:
         levels = np.unique(terms[at])
         shape = (len(levels), label.max() + 1)
-        found[at] = from_counts(_crosstab(levels.searchsorted(terms[at]), label, weight, shape))
+        nats[at] = from_counts(_crosstab(levels.searchsorted(terms[at]), label, weight, shape))
     if not discrete.all():
-        found[~discrete] = by_neighbours(terms[~discrete], label, seed)
-    return found
+        nats[~discrete] = by_neighbours(terms[~discrete], label, seed)
+    return nats
 
 
-@dataclass(frozen=True)
-class ColumnInformation:
+class ColumnInformation(Struct, frozen=True):
+    """What each column alone says of the label."""
+
+    columns: list[str]
     nats: Floats
     normalized: Floats  # MI / H(label): 1 means that the column gives the label away
     by_chance: Floats  # what a column of noise would get of `normalized`
@@ -101,35 +102,33 @@ class ColumnInformation:
 
 
 def of_columns(
-    batches: Blocks[Batch], sample: Batch, mapping: Mapping, classes: int, seed: int
+    batches: Blocks[Batch], sample: Batch, axes: Sequence[Axis], classes: int, seed: int
 ) -> ColumnInformation:
-    """Discrete columns are counted over all of `batches`. A missing value is a value."""
-    encodings = mapping.encodings
-    numeric = {
-        at: column
-        for at, each in enumerate(encodings)
-        if not isinstance(column := sample.frame[each.column.name], Words)
-    }
+    """There is one of `axes` for each column. Discrete columns are counted over all of `batches`.
+    A missing value is a value."""
+    numeric = {at: sample.numbers(axis.column) for at, axis in enumerate(axes) if axis.knots}
     numbers = np.array(list(numeric.values())).reshape(len(numeric), len(sample))
     few = _few_values(numbers)
     levels = {at: np.unique(numeric[at]) for at, is_few in zip(numeric, few, strict=True) if is_few}
-    exact = np.array([at in levels or at not in numeric for at in range(len(encodings))])
+    exact = np.array([at in levels or at not in numeric for at in range(len(axes))])
 
-    def crosstab(at: int, encoding: Encoding, batch: Batch) -> Floats:
-        column = batch.frame[encoding.column.name]
-        if isinstance(column, Words):
-            codes, size = encoding.codes(column), len(encoding.levels) + 2
+    def crosstab(at: int, batch: Batch) -> Floats:
+        if at in levels:
+            codes, size = (
+                levels[at].searchsorted(batch.numbers(axes[at].column)),
+                len(levels[at]) + 1,
+            )
         else:
-            codes, size = levels[at].searchsorted(column), len(levels[at]) + 1
+            codes, size = axes[at].values(batch.frame).astype(int), axes[at].slots
         return _crosstab(codes, batch.label, batch.weight, (size, classes))
 
     by_class, tables = batches.sum(
         lambda batch: (
             np.bincount(batch.label, batch.weight, classes) * 1.0,
-            [crosstab(at, encodings[at], batch) for at in exact.nonzero()[0].tolist()],
+            [crosstab(at, batch) for at in exact.nonzero()[0].tolist()],
         )
     )
-    nats, chance = np.zeros((2, len(encodings)))
+    nats, chance = np.zeros((2, len(axes)))
     nats[exact] = [from_counts(table) for table in tables]
     chance[exact] = [
         (table.any(axis=1).sum() - 1) * (classes - 1) / 2 / len(sample) for table in tables
@@ -139,4 +138,5 @@ def of_columns(
         apart = np.where(np.isnan(continuous), 2 * low - high, continuous)
         nats[~exact] = by_neighbours(apart, sample.label, seed)
     whole = entropy(by_class)
-    return ColumnInformation(nats, np.minimum(nats / whole, 1.0), chance / whole, exact)
+    names = [axis.name if axis.part == "presence" else axis.column for axis in axes]
+    return ColumnInformation(names, nats, np.minimum(nats / whole, 1.0), chance / whole, exact)

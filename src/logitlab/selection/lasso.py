@@ -13,7 +13,7 @@ STEPS, DEPTH = 30, 1e-3
 
 def entry_order(objective: Objective, enough: int) -> Floats:
     """(fits, terms), higher for an earlier entry. NaN for those still out once `enough` are in."""
-    lasso = replace(objective.at(0.0), l1_ratio=1.0, free=np.ones_like(objective.free))
+    lasso = replace(objective.at(0.0), l1_ratio=np.sign(objective.factor[0]))
     pull = np.abs(lasso.evaluate(lasso.null_model())[1][..., 1:]).max(axis=(1, 2)) * lasso.size
     order = np.full((len(lasso), lasso.design.terms), np.nan)
     lambdas = max(float(pull.max()), 1e-9) * np.geomspace(0.9, DEPTH, STEPS)

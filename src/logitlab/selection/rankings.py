@@ -1,60 +1,131 @@
-"""All the rankings of the terms, side by side. A new method needs a line in `rank_terms`."""
+"""All the rankings of the effects, side by side. A new method needs a line in `rank_units`."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from msgspec import Struct
 
 from logitlab.arrays import Bools, Floats
-from logitlab.evaluation.study import Study
-from logitlab.evaluation.tuning import Selection
-from logitlab.logistic.design import Block
+from logitlab.blocks import Blocks
+from logitlab.fitting.selecting import Selection
+from logitlab.fitting.study import Study
+from logitlab.logistic.design import Design, DesignRows, centred
+from logitlab.logistic.elimination import Units
+from logitlab.logistic.objective import Objective
 from logitlab.selection import forest, information, lasso
 
-ONE_BY_ONE, HALVED = 120, 2000
+HALVED = 2000
+LASSO_ENTRIES = 30
 
 
-def elimination_sizes(terms: int) -> list[int]:
-    """Half of the terms go at a time, then a quarter, and at last one by one."""
-    sizes = [terms]
-    while (size := sizes[-1]) > ONE_BY_ONE:
-        sizes.append(size // 2 if size > HALVED else max(3 * size // 4, ONE_BY_ONE))
-    return [*sizes, *range(size - 1, 0, -1)]
+def elimination_sizes(units: int, fewest: int = 1, one_by_one: int = 120) -> list[int]:
+    """Half of the units go at a time, then a quarter, and at last one by one."""
+    sizes = [units]
+    while (size := sizes[-1]) > max(one_by_one, fewest):
+        sizes.append(max(size // 2 if size > HALVED else 3 * size // 4, one_by_one, fewest))
+    return [*sizes, *range(size - 1, fewest - 1, -1)]
 
 
-@dataclass(frozen=True)
-class Rankings:
-    scores: dict[str, Floats]  # by method: (1 + folds, terms), higher is better, NaN is unranked
+def ranks(scores: Floats, ties: str = "first") -> Floats:
+    """1 for the highest. Equal scores share the `first` of their places, or else the mean."""
+    falling = np.sort(-scores)
+    first, after = (np.searchsorted(falling, -scores, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    return np.asarray(first + 1.0 if ties == "first" else (first + after + 1) / 2)
+
+
+class Rankings(Struct, frozen=True):
+    """By method: (1 + folds, units), where higher is better and NaN is unranked."""
+
+    scores: dict[str, Floats]
     size: int  # a method keeps this many
 
     def rank(self, method: str) -> Floats:
         """From all training rows; 1 is best."""
-        return pd.Series(self.scores[method][0]).rank(method="min", ascending=False).to_numpy()
+        scores = self.scores[method][0]
+        return np.where(np.isnan(scores), np.nan, ranks(scores))
 
     def kept(self, method: str) -> Bools:
-        """(folds, terms)."""
+        """(folds, units)."""
         scores = np.nan_to_num(self.scores[method][1:], nan=-np.inf)
         place = np.argsort(-scores, axis=1, kind="stable").argsort(axis=1)
         return np.asarray((place < self.size) & np.isfinite(scores))
 
-    def agreement(self) -> pd.DataFrame:
-        """Spearman's correlation of each pair of rankings."""
-        overall = pd.DataFrame({method: scores[0] for method, scores in self.scores.items()})
-        return overall.rank(na_option="top").corr()
+    @property
+    def order(self) -> list[int]:
+        """The units, by their mean rank."""
+        every = [np.nan_to_num(rank := self.rank(method), nan=len(rank)) for method in self.scores]
+        return list(np.argsort(np.mean(every, axis=0), kind="stable").tolist())
+
+    @property
+    def agreement(self) -> Floats:
+        """Spearman's correlation of each pair of methods."""
+        places = np.array(
+            [ranks(np.nan_to_num(own[0], nan=-np.inf), "mean") for own in self.scores.values()]
+        )
+        places -= places.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(places, axis=1)
+        return np.asarray(
+            places @ places.T / np.where(lengths.all(), np.outer(lengths, lengths), np.nan)
+        )
 
 
-def rank_terms(
-    study: Study, selection: Selection, sample: Block, trees: int, seed: int
+def rank_units(
+    study: Study,
+    units: Units,
+    selection: Selection,
+    full: Floats,
+    sample: DesignRows,
+    trees: int,
+    seed: int,
 ) -> Rankings:
-    size = int(selection.sizes[selection.chosen[0]])
-    chosen = (sample.rows(parts[sample.part].nonzero()[0]) for parts in study.folds.whole_and_train)
+    """`full` (1 + folds, outputs, columns) are fits with all their terms. A unit of several terms
+    is ranked by what it adds in such a fit, each fold's by its own."""
+    size, train = int(selection.sizes[selection.chosen[0]]), study.folds.whole_and_train
+    if units.are_terms and study.learned is None:
+        samples = [sample] * len(train)
+        entry = lasso.entry_order(
+            Objective.of(study.in_outline.design, 1.0, train=train), max(size, LASSO_ENTRIES)
+        )
+    else:
+        samples = [_as_single_terms(sample, units, theta) for theta in full]
+        shape = study.design.totals.shape
+        designs = (Design.of(Blocks.of([own]), np.zeros(len(units)), *shape) for own in samples)
+        entry = np.vstack(
+            [
+                lasso.entry_order(
+                    Objective.of(design, 1.0, train=segments[None]), max(size, LASSO_ENTRIES)
+                )
+                for design, segments in zip(designs, train, strict=True)
+            ]
+        )
+    chosen = (
+        own[segments[own.segment].nonzero()[0]]
+        for own, segments in zip(samples, train, strict=True)
+    )
     mutual = [information.of_terms(rows.x[1:], rows.label, rows.weight, seed) for rows in chosen]
-    impurity, permutation = forest.importances(sample, study.folds, trees, seed)
+    impurity, permutation = forest.importances(samples[1:], study.folds, trees, seed)
+    present = selection.survival < len(selection.sizes)
     scores = {
-        "elimination": -selection.sizes[selection.survival] * 1.0,
+        "elimination": -selection.sizes.take(selection.survival, mode="clip") * 1.0,
         "information": np.array(mutual),
         "permutation": np.vstack([permutation.mean(axis=0), permutation]),
         "impurity": np.vstack([impurity.mean(axis=0), impurity]),
-        "lasso": lasso.entry_order(study.objective(1.0), max(size, 30)),
+        "lasso": entry,
     }
-    return Rankings(scores, size)
+    return Rankings(
+        {method: np.where(present, own.round(9), np.nan) for method, own in scores.items()}, size
+    )
+
+
+def _as_single_terms(sample: DesignRows, units: Units, theta: Floats) -> DesignRows:
+    """Each unit's share of the log odds, standardised; of the output where it varies most."""
+    shares = np.zeros((len(units), len(sample)))
+    for share, terms in zip(shares, units.members(), strict=True):
+        columns = np.r_[0, 1 + terms]
+        by_output = sample.only(columns).raw(theta[:, columns] * (columns > 0))
+        share[:] = by_output[by_output.var(axis=1).round(12).argmax()]
+    # Rounded, so that another processor's last bits move no neighbour and no split.
+    shares = (
+        (shares - shares.mean(axis=1, keepdims=True)) / (shares.std(axis=1, keepdims=True) + 1e-9)
+    ).round(4)
+    return replace(sample, x=centred(shares, np.zeros(len(units))), codes=())

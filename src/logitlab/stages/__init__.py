@@ -1,1 +1,1 @@
-"""The seven stages, each a thin module that loads, calls down and saves; and what runs them."""
+"""The seven stages. Each loads its records, calls its analysis, and saves the result."""

@@ -23,18 +23,28 @@ class Chunk(Protocol):
 
 @dataclass(frozen=True)
 class Cells:
+    """A run of rows, by column."""
+
     columns: list[pa.Array]
     start: Place
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
 
 
 @dataclass(frozen=True)
 class Grid:
+    """A file's cells, before any of them has a meaning."""
+
     name: str
     header: list[str] | None
     chunks: Sequence[Chunk]
     reading: list[str]  # how the file was read, in words
     semicolons: bool = False
     worth_keeping: int = 0  # so many leading chunks, each one run of rows, are slow to read again
+    typed: bool = False  # whether cells come with types of their own
+    index: Sequence[str] = ()  # columns that were the index of a frame of pandas
+    encoding: str | None = None  # a legacy code page
 
     def cells(self, engine: Engine) -> Blocks[Cells]:
         return Blocks(list(enumerate(self.chunks)), _unpack, engine)

@@ -5,85 +5,83 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
-import pyarrow as pa
 
 from logitlab.blocks import Engine
 from logitlab.errors import UserError
-from logitlab.settings import Settings
-from logitlab.tables import values
-from logitlab.tables.columns import Column
+from logitlab.settings import Data
+from logitlab.tables.cells import NOT_A_NUMBER
+from logitlab.tables.column import Column, FileLayout
 from logitlab.tables.formats import open_table
 from logitlab.tables.grid import Grid
 from logitlab.tables.table import Table
+from logitlab.tables.totals import refuse_totals_row
+from logitlab.tables.words import Levels, key
 
 
 @dataclass(frozen=True)
-class FileLayout:
-    """Enough to tell the columns of another file like it, where that has no header."""
+class Precedent:
+    """What a model knows of the file that it was trained on."""
 
-    header: bool
-    names: list[str]  # of every column, in order
+    columns: Sequence[Column]  # with the roles
+    layout: FileLayout
     target: str
     classes: list[str]
 
+    def open(self, path: Path, data: Data, most_cells: float | None, engine: Engine) -> Table:
+        wanted = [source.name for column in self.columns for source in column.raw]
 
-def open_like(
-    path: Path,
-    settings: Settings,
-    columns: Sequence[Column],
-    before: FileLayout,
-    missing: tuple[str, ...],
-    engine: Engine,
-) -> Table:
-    data = msgspec.structs.replace(settings.data, missing=(*missing, *settings.data.missing))
-    wanted = [column.name for column in columns]
-    most_cells = settings.engine.most_cells
+        def opened(header: bool | None) -> Grid:
+            own = data if header is None else msgspec.structs.replace(data, header=header)
+            return open_table(path, own, wanted, most_cells, self.layout.encoding)
 
-    def opened(header: bool | None) -> Grid:
-        return open_table(path, msgspec.structs.replace(data, header=header), wanted, most_cells)
+        def has_names(grid: Grid) -> bool:
+            return bool(set(map(key, grid.header or [])) & set(map(key, wanted)))
 
-    def has_names(grid: Grid) -> bool:
-        return bool(set(values.key_list(grid.header or [])) & set(values.key_list(wanted)))
+        grid = opened(None)
+        if data.header is None and not has_names(grid) and not grid.name.endswith(".parquet"):
+            if not self.layout.header:
+                grid = replace(grid if path.is_dir() else opened(False), header=None)
+            elif not path.is_dir() and has_names(named := opened(True)):  # names that are numbers
+                grid = named
+        return self.survey(grid, data, engine)
 
-    grid = opened(data.header)
-    if data.header is None and not has_names(grid):
-        if not before.header:
-            grid = replace(opened(False), header=None)
-        elif has_names(named := opened(True)):  # names that are numbers
-            grid = named
-    table = Table.of(grid, data, engine)
-    table.refuse_totals_row()
-    return table if grid.header or data.names else replace(table, names=_by_position(table, before))
+    def survey(self, grid: Grid, data: Data, engine: Engine) -> Table:
+        sources = [source for column in self.columns for source in column.raw]
+        shared = [
+            mark for mark in sources[0].missing if all(mark in own.missing for own in sources)
+        ]
+        everywhere = msgspec.structs.replace(data, missing=(*shared, *data.marks))
+        table = Table.of(grid, everywhere, engine)
+        if not (grid.header or data.names):
+            table = replace(table, names=self._by_position(table))
+        refuse_totals_row(table, self.target)
+        marks = {own.name: own.missing for own in sources if table.find(own.name) is not None}
+        return table.marked(marks).marked(data.marks_by_column)
 
+    def _by_position(self, table: Table) -> list[str]:
+        """The training file's columns in order, with or without the target and empty columns."""
+        named = [name for name in self.layout.names if name]
+        used = [at for at, name in enumerate(table.names) if name]
+        for places, names in (
+            (range(len(table.names)), self.layout.names),
+            (used, named),
+            (range(max(used, default=-1) + 1), named),
+        ):
+            for candidate in (names, [name for name in names if name != self.target]):
+                by_place = dict(zip(places, candidate, strict=False))
+                placed = [by_place.get(at, "") for at in range(len(table.names))]
+                if len(candidate) == len(places) and self._is_plausible(table, placed):
+                    return placed
+        raise UserError(
+            f"{table.grid.name} has no header, so it needs the training file's {len(named)} "
+            f"columns in their order, or all but the target {self.target!r}. It has {len(used)}, "
+            "which do not fit. Add a header, or set data.names."
+        )
 
-def _by_position(table: Table, before: FileLayout) -> list[str]:
-    """The training file's columns in their order, with or without the target and empty columns."""
-    named = [name for name in before.names if name]
-    used = [at for at, name in enumerate(table.names) if name]
-    for places, names in (
-        (range(len(table.names)), before.names),
-        (used, named),
-        (range(max(used, default=-1) + 1), named),
-    ):
-        for candidate in (names, [name for name in names if name != before.target]):
-            by_place = dict(zip(places, candidate, strict=False))
-            found = [by_place.get(at, "") for at in range(len(table.names))]
-            if len(candidate) == len(places) and _is_plausible(table, found, before):
-                return found
-    raise UserError(
-        f"{table.grid.name} has no header, so it needs the training file's {len(named)} columns in "
-        f"their order, or all but the target {before.target!r}. It has {len(used)}, which do "
-        "not fit. Add a header, or set data.names."
-    )
-
-
-def _is_plausible(table: Table, names: list[str], before: FileLayout) -> bool:
-    """A column that is taken for the target must hold labels, or the rest would be shifted."""
-    if before.target not in names:
-        return True
-    at = names.index(before.target)
-    examples = [cell for _, cell in [table.surveys[at].last, *table.surveys[at].example.values()]]
-    labels = values.Words.of(pa.array(examples), "point")
-    return at == len(names) - 1 or bool(
-        ((labels.index_in(before.classes) >= 0) | labels.missing()).all()
-    )
+    def _is_plausible(self, table: Table, names: list[str]) -> bool:
+        """A column that is taken for the target must hold labels, or the rest would be shifted."""
+        if self.target not in names[:-1]:
+            return True
+        cells, classes = table.surveys[names.index(self.target)], Levels(self.classes)
+        examples = (cell for _, cell in [cells.last, *cells.example.values()])
+        return all(classes.place(cell) >= 0 or cell.lower() in NOT_A_NUMBER for cell in examples)

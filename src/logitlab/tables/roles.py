@@ -1,106 +1,129 @@
 """What each column of a training table is for: an input, a role in the study, or nothing."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from logitlab.errors import UserError, listing
 from logitlab.settings import Split
-from logitlab.tables.columns import MOST_LEVELS, Column, Kind, distinct, filled, reason_to_leave_out
-from logitlab.tables.layout import ROW_NAMES
+from logitlab.tables.column import ROW_NAMES, Column, FileLayout, Kind, Roles
+from logitlab.tables.schema import Reason, Schema
 from logitlab.tables.table import Table
+from logitlab.tables.totals import refuse_totals_row
+from logitlab.tables.useless import ID_NAME, MOST_LEVELS, reason_to_leave_out
 
 MOST_CLASSES = 100
-# Beside these, as beside 0 and 1, `NA` is a missing label and no third class.
-ANSWERS = ("yes", "no", "y", "n", "true", "false", "t", "f")
-
-
-class Roles(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    target: Column | None = None
-    weight: Column | None = None
-    id: Column | None = None
-    group: Column | None = None
-    time: Column | None = None
-
-    def given(self) -> dict[str, Column]:
-        return {role: each for role in self.__struct_fields__ if (each := getattr(self, role))}
-
-    def beside(self, inputs: list[Column]) -> list[Column]:
-        """The inputs and these, each once: one column may be both the id and the group."""
-        return list({each.name: each for each in [*inputs, *self.given().values()]}.values())
-
-
-class Schema(Struct, frozen=True):
-    inputs: list[Column]
-    roles: Roles
-    left_out: dict[str, str]  # with the reason
-    names: list[str]  # of every column of the file, in order
-    header: bool
-    reading: list[str]
-
-    @property
-    def columns(self) -> list[Column]:
-        return self.roles.beside(self.inputs)
+MOST_SPARE = 200
+FORCED: dict[str, Kind] = {
+    "categorical": "category",
+    "verbatim": "category",
+    "numeric": "number",
+    "presence": "presence",
+}
+# How programs write a missing label. `None` and `-` may well be a class.
+NO_LABEL = ("NA", "N/A", "NaN", "NULL", "<NA>", "#N/A", "\\N")
 
 
 def assign(table: Table, split: Split) -> Schema:
-    data, typist = table.data, table.typist
-    table.refuse_totals_row()
-    roles = _roles(table, split)
-    lists = {
-        "drop": data.drop,
-        "categorical": data.categorical,
-        "numeric": data.numeric,
-        "presence": data.presence,
-    }
-    listed = {
-        table.position(name, f"data.{setting}"): setting
-        for setting, names in reversed(lists.items())
-        for name in names
-    }
-    forced: dict[str, Kind] = {
-        "categorical": "category",
-        "numeric": "number",
-        "presence": "presence",
-    }
-    taken = {each.name for each in roles.given().values()}
-    inputs, left_out = [], {}
-    for at, (name, found) in enumerate(zip(table.names, table.surveys, strict=True)):
-        if not name or name in taken:
+    data = table.data
+    table = table.marked(data.marks_by_column)
+    refuse_totals_row(table, data.target)
+    listed = _listed(table)
+    roles = _roles(table, split, listed)
+    derived: dict[str, Column] = {}
+    if data.derive or data.where:
+        from logitlab.tables.derived import derived_columns  # sqlglot takes a while to load
+
+        derived, where = derived_columns(table, roles, listed)
+        roles = replace(roles, where=where)
+    taken = {column.name for column in roles.given().values()}
+    inputs, left_out = [], dict[str, Reason]()
+    for name in dict.fromkeys([*filter(None, table.names), *derived]):
+        settings = listed.get(name, set())
+        if name in taken:
             continue
-        kind = forced.get(listed.get(at, "")) or typist.natural_kind(found)
-        if listed.get(at) == "drop":
-            left_out[name] = "listed in data.drop"
-        elif name == ROW_NAMES:
-            left_out[name] = "row names"
-        elif at not in listed and (reason := reason_to_leave_out(name, found, kind)):
-            left_out[name] = reason
-        elif table.grid.header and not table.grid.header[at] and filled(found) < 0.05 * table.rows:
-            place, cell = min(found.example.values())
-            raise UserError(
-                f"{table.grid.where(place, name)}: {cell[:60]!r} stands in a column without a "
-                f"name, so the row may be shifted. Mend it, or set data.drop=[{name}]."
-            )
-        elif kind == "category" and distinct(found) > MOST_LEVELS:
-            raise UserError(
-                f"Column {name!r} has about {distinct(found):,} levels, and the limit is "
-                f"{MOST_LEVELS:,}. Group them, or list the column in data.drop."
-            )
+        if "drop" in settings:
+            left_out[name] = "dropped"
+        elif data.keep and "keep" not in settings:
+            left_out[name] = "not kept"
+        elif isinstance(outcome := derived.get(name) or _input(table, name, settings), Column):
+            inputs.append(outcome)
         else:
-            inputs.append(typist.column(name, found, kind))
+            left_out[name] = outcome
     if not inputs:
         reasons = listing([f"{name!r} ({reason})" for name, reason in left_out.items()])
         raise UserError(
             f"{table.grid.name} has no column to learn from. {reasons and f'Left out: {reasons}.'}"
         )
     return Schema(
-        inputs, roles, left_out, table.names, table.grid.header is not None, _reading(table, inputs)
+        inputs,
+        roles,
+        left_out,
+        list(_spare(table, left_out, derived)),
+        [name for name, settings in listed.items() if settings & {"categorical", "verbatim"}],
+        FileLayout(table.names, table.grid.header is not None, table.grid.encoding),
+        _reading(table, inputs),
     )
 
 
-def _roles(table: Table, split: Split) -> Roles:
-    data, typist = table.data, table.typist
+def _listed(table: Table) -> dict[str, set[str]]:
+    """For each column, the settings that list it."""
+    data, listed = table.data, dict[str, set[str]]()
+    for setting in ("drop", "keep", *FORCED):
+        for name in getattr(data, setting):
+            if name not in data.derive or table.find(name) is not None:
+                name = table.names[table.position(name, f"data.{setting}")]
+            listed.setdefault(name, set()).add(setting)
+    for name, settings in listed.items():
+        if len({FORCED[setting] for setting in settings & set(FORCED)}) > 1:
+            both = listing([f"data.{setting}" for setting in sorted(settings & set(FORCED))])
+            raise UserError(f"{both} each list {name!r}, which can have only one type.")
+    return listed
+
+
+def _input(table: Table, name: str, settings: set[str]) -> Column | Reason:
+    at = table.position(name, "")
+    cells, header = table.surveys[at], table.grid.header
+    forced = next((FORCED[setting] for setting in settings if setting in FORCED), None)
+    if not settings and (name == ROW_NAMES or name in table.grid.index):
+        return "row names"
+    kind = forced or table.typist.natural_kind(name, cells)
+    if not forced and (reason := reason_to_leave_out(name, cells, kind)):
+        return reason
+    if header and not header[at] and cells.filled < 0.05 * table.rows and cells.example:
+        place, cell = min(cells.example.values())
+        raise UserError(
+            f"{table.grid.where(place, name)}: {cell[:60]!r} stands in a column without a "
+            f"name, so the row may be shifted. Mend it, or set data.drop=[{name}]."
+        )
+    # The numbers of many shops have no order to learn from.
+    is_code = ID_NAME.search(name) and cells.range and cells.range.whole and cells.distinct > 20
+    if not forced and kind == "number" and is_code:
+        kind = "category"
+    if kind == "category" and cells.distinct > MOST_LEVELS:
+        raise UserError(
+            f"Column {name!r} has about {cells.distinct:,} levels, and the limit is "
+            f"{MOST_LEVELS:,}. Group them, or list the column in data.drop."
+        )
+    return replace(table.column(at, kind), exact="verbatim" in settings)
+
+
+def _spare(
+    table: Table, left_out: dict[str, Reason], derived: dict[str, Column]
+) -> Iterator[Column]:
+    """What the user left out of the model may still serve to break its scores down."""
+    chosen = [name for name, reason in left_out.items() if reason in ("dropped", "not kept")]
+    for name in chosen[:MOST_SPARE]:
+        with suppress(UserError):
+            if isinstance(column := derived.get(name) or _input(table, name, set()), Column):
+                yield column
+
+
+def _roles(table: Table, split: Split, listed: dict[str, set[str]]) -> Roles:
+    data = table.data
     settings = {
         "data.target": data.target,
         "data.weight": data.weight,
@@ -113,53 +136,66 @@ def _roles(table: Table, split: Split) -> Roles:
         if given is None:
             continue
         at, role = table.position(given, setting), setting.partition(".")[2]
-        name, found = table.names[at], table.surveys[at]
-        kind: Kind = "number" if role == "weight" else "category"
-        if role == "time":
-            kind = "date" if found.count["date"] else "number"
-        if shared := [
-            other
-            for other, each in columns.items()
-            if each.name == name and (other, role) != ("id", "group")
-        ]:
-            raise UserError(f"{setting} names {name!r}, which is already the {shared[0]}.")
+        name = table.names[at]
+        lists = listed.get(name, set())
+        for other, column in columns.items():
+            if column.name == name and (other, role) != ("id", "group"):
+                raise UserError(f"{setting} names {name!r}, which is already the {other}.")
         if role == "target":
-            _check_target(table, at)
-        columns[role] = typist.column(name, found, kind)
-        _, word = found.example.get("word", (None, ""))
-        if role == "target" and found.words.distinct == 2 and word.lower() in ANSWERS:
-            columns[role] = replace(columns[role], coded=True)
+            column = _target(table, at, declared=bool(lists & {"categorical", "verbatim"}))
+        elif role == "time":
+            natural = table.typist.natural_kind(name, table.surveys[at])
+            kind: Kind = "date" if table.surveys[at].count["date"] else "number"
+            column = replace(table.column(at, "time" if natural == "time" else kind), utc=True)
+        else:
+            column = table.column(at, "number" if role == "weight" else "category")
+        columns[role] = replace(column, exact="verbatim" in lists)
     return Roles(**columns)
 
 
-def _check_target(table: Table, at: int) -> None:
-    name, found = table.names[at], table.surveys[at]
-    if (
-        found.count["number"] > 20 * found.count["word"]
-        and table.typist.natural_kind(found) == "number"
-    ):
-        table.typist.column(name, found, "number")  # names a stray word's line
-    classes = distinct(found)
-    if found.range and not found.count["word"] and classes > (30 if found.range.whole else 10):
-        raise UserError(
-            f"The target {name!r} looks continuous, with values from {found.range.low:g} to "
-            f"{found.range.high:g}. A logistic model predicts classes: cut it into some first."
-        )
+def _target(table: Table, at: int, declared: bool) -> Column:
+    name, cells = table.names[at], table.surveys[at]
+    count, span, classes = cells.count, cells.range, cells.distinct
+    if not declared and count["number"] > 20 * count["word"] and cells.integers.distinct > 1:
+        if table.typist.natural_kind(name, cells) == "number":
+            table.column(at, "number")  # names a stray word's line
+        if span and not count["word"] and classes > (30 if span.whole else 10):
+            raise UserError(
+                f"The target {name!r} looks continuous, with values from {span.low:g} to "
+                f"{span.high:g}. A logistic model predicts classes: cut it into some first. If "
+                "these are classes, list it in data.categorical."
+            )
     if classes > MOST_CLASSES:
         raise UserError(
             f"The target {name!r} has {classes:,} classes, and the limit is {MOST_CLASSES}."
         )
+    column = table.column(at, "category")
+    word = cells.example.get("word", (None, ""))[1]
+    if classes == 2 and word.lower() in ("yes", "no", "y", "n", "true", "false", "t", "f"):
+        return replace(column, coded=True)
+    # Beside `EU` and `AS`, `NA` is North America.
+    if count["absent_word"] and classes > 1 and not re.fullmatch("[A-Z]{2}", word):
+        return replace(column, missing=(*column.missing, *NO_LABEL))
+    return column
 
 
 def _reading(table: Table, inputs: list[Column]) -> list[str]:
     reading = list(table.grid.reading)
     if table.data.names:
-        reading = [*(each for each in reading if "c1, c2" not in each), "names from data.names"]
+        reading = [*(note for note in reading if "c1, c2" not in note), "names from data.names"]
     if any(column.decimal == "comma" for column in inputs):
         reading.append("decimal commas")
     for dayfirst, part in ((True, "day"), (False, "month")):
         if any(column.dayfirst is dayfirst for column in inputs):
             reading.append(f"dates with the {part} first")
+    if serial := [
+        repr(column.name)
+        for column in inputs
+        if column.kind == "date"
+        and not column.expression
+        and table.surveys[table.position(column.name, "")].count["number"]
+    ]:
+        reading.append(f"a spreadsheet's serial numbers as dates ({listing(serial, 3)})")
     if repeated := [
         repr(name) for name, uses in Counter(table.grid.header or ()).items() if name and uses > 1
     ]:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from logitlab.errors import UserError
 from logitlab.settings import NO_TABLE, Data, Source
-from logitlab.tables.formats import from_frame, open_table
+from logitlab.tables.formats import open_table, refuse_settings
+from logitlab.tables.frames import from_frame
 from logitlab.tables.grid import Grid
 
 
@@ -53,6 +54,7 @@ BUILT_IN: dict[str, Callable[[], pd.DataFrame]] = {
 
 def open_source(source: Source, data: Data, dataset: str, most_cells: float | None) -> Grid:
     if source.built_in:
+        refuse_settings(data, dataset, "sheet", "encoding", "separator", "header")
         return from_frame(BUILT_IN[source.built_in](), dataset)
     if not source.file and data.path == NO_TABLE:
         raise UserError(f"dataset={dataset} needs data.path, the file of your table.")

@@ -2,18 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitlab.arrays import Bools, Floats, Hashes, Ints
-from logitlab.tables import values
+from logitlab.tables import dates
+from logitlab.tables.cells import (
+    BLANK,
+    MIXED,
+    NOT_A_NUMBER,
+    among,
+    floats,
+    halves,
+    is_moment,
+    is_numeric,
+    is_opaque,
+    matches,
+    text,
+)
 from logitlab.tables.grid import Place
+from logitlab.tables.numbers import MEASURE, SIGNS, numbers, unit_key
+from logitlab.tables.words import Words, hashes
 
 SKETCHED = 4096
+MOST_UNITS = 8
 
 
 @dataclass(frozen=True)
@@ -80,119 +95,189 @@ class Range:
             self.falling and later.falling and self.last > later.first,
         )
 
+    @property
+    def reach(self) -> float:
+        return max(-self.low, self.high)
+
 
 @dataclass(frozen=True)
 class Survey:
-    """`count` and `example` are by kind of cell: see `survey`."""
+    """`count`, `example` and `largest` are by kind of cell: see `_kinds`."""
 
     count: Counter[str]
     example: dict[str, tuple[Place, str]]  # the first cell of the kind
-    first: Place
     last: tuple[Place, str]
-    words: Sketch
-    integers: Sketch
-    range: Range | None
+    largest: dict[str, float] = field(default_factory=dict)
+    units: dict[str, tuple[Place, str]] = field(default_factory=dict)  # the first cell with each
+    words: Sketch = field(default_factory=Sketch)
+    integers: Sketch = field(default_factory=Sketch)
+    range: Range | None = None
 
     def __add__(self, later: "Survey") -> "Survey":
         return Survey(
             self.count + later.count,
             later.example | self.example,
-            self.first,
             later.last,
+            later.largest
+            | {kind: max(size, later.largest.get(kind, 0)) for kind, size in self.largest.items()},
+            later.units | self.units,
             self.words + later.words,
             self.integers + later.integers,
             self.range + later.range if self.range and later.range else self.range or later.range,
         )
 
+    @property
+    def filled(self) -> int:
+        return sum(self.count[kind] for kind in ("number", "date", "word", "opaque"))
 
-def survey(cells: pa.Array, numbers: Floats | None, start: Place) -> Survey:
-    """`numbers` are the cells' plain numbers, if that is all they hold."""
-    count, example, words = Counter(rows=len(cells)), {}, Sketch()
+    @property
+    def distinct(self) -> int:
+        return self.words.distinct + self.integers.distinct
+
+
+def survey(cells: pa.Array, plain: Floats | None, start: Place, typed: bool = False) -> Survey:
+    """`plain` are the cells' plain numbers, if that is all they hold. In a `typed` file, text is
+    text because someone chose so."""
+    last = ((start[0], start[1] + len(cells) - 1), _cell(cells, len(cells) - 1))
+    looked = Survey(Counter(rows=len(cells)), {}, last)
 
     def note(kind: str, flags: Bools) -> None:
-        if found := int(np.count_nonzero(flags)):
+        if rows := int(np.count_nonzero(flags)):
             row = int(flags.argmax())
-            count[kind], example[kind] = found, ((start[0], start[1] + row), _cell(cells, row))
+            looked.count[kind] = rows
+            looked.example[kind] = (start[0], start[1] + row), _cell(cells, row)
 
-    if numbers is not None and _is_evident(cells, numbers):
-        note("number", ~np.isnan(numbers))
-        count["point"] = int(
-            pa.types.is_string(cells.type) and bool((numbers > np.floor(numbers)).any())
-        )
+    if cells.type == MIXED:
+        amounts, written = halves(cells)
+        both = survey(amounts, floats(amounts), start) + survey(written, None, start)
+        both.count["rows"] = len(cells)
+        return replace(both, last=last)
+    if is_opaque(cells):
+        note("opaque", cells.is_valid().to_numpy(zero_copy_only=False))
+        return looked
+    if is_moment(cells):
+        seconds = dates.dates(cells)
+        note("date", known := ~np.isnan(seconds))
+        return replace(looked, words=Sketch.of(hashes(seconds[known]), np.ones(known.sum())))
+    if plain is not None and _is_evident(cells, plain, typed):
+        note("number", ~np.isnan(plain))
+        is_text = pa.types.is_string(cells.type)
+        looked.count["point"] = int(is_text and bool((plain > np.floor(plain)).any()))
     else:
-        encoded = values.text(cells).dictionary_encode()
+        encoded = text(cells).dictionary_encode()
         codes, strings = encoded.indices.to_numpy(), encoded.dictionary
-        numbers, kinds = _kinds(strings)
+        kinds, sizes = _kinds(strings)
         for kind, flags in kinds.items():
             if flags.any():
                 note(kind, flags[codes])
+                looked.largest[kind] = float(np.fmax.reduce(np.abs(sizes[flags])))
+        if "several_answers" in looked.count:
+            looked.largest["several_answers"] = float(_largest_answers(strings).max())
+        for unit, code in _units(strings, kinds["measure"] | kinds["signed"]).items():
+            row = int((codes == code).argmax())
+            looked.units[unit] = (start[0], start[1] + row), _cell(cells, row)
         uses, word = np.bincount(codes), kinds["word"] | kinds["date"]
-        count["letters"] = int(pc.utf8_length(strings).to_numpy()[word] @ uses[word])
-        words = Sketch.of(values.hashes(values.Words(word.nonzero()[0], strings)), uses[word])
-        numbers = numbers[codes]
-    note("infinite", np.isinf(numbers))
-    known = numbers[np.isfinite(numbers)]
-    found = Range.of(known) if len(known) else None
+        looked.count["letters"] = int(pc.utf8_length(strings).to_numpy()[word] @ uses[word])
+        looked.count["declared_category"] = pa.types.is_dictionary(cells.type)
+        looked.count["twin_codes"] = typed and _has_twins(sizes[kinds["number"]], len(cells))
+        spelled = Words(np.arange(word.sum()), strings.filter(word).to_pylist())
+        looked = replace(looked, words=Sketch.of(hashes(spelled, exact=True), uses[word]))
+        plain = np.where(kinds["number"], sizes, np.nan)[codes]
+    note("infinite", np.isinf(plain))
+    known = plain[np.isfinite(plain)]
+    span = Range.of(known) if len(known) else None
     # A long column of measurements needs only to be told from a handful of codes.
-    counted = known if found and found.whole else known[:256]
-    integers = Sketch.of(values.hashes(counted), np.ones(len(counted)))
-    last = ((start[0], start[1] + len(cells) - 1), _cell(cells, len(cells) - 1))
-    return Survey(count, example, start, last, words, integers, found)
+    counted = known if span and span.whole else known[:256]
+    return replace(looked, integers=Sketch.of(hashes(counted), np.ones(len(counted))), range=span)
 
 
 def _cell(cells: pa.Array, row: int) -> str:
-    value = (
-        cells[row].as_py() if not pa.types.is_temporal(cells.type) else cells[row].cast(pa.string())
-    )
-    return "" if value is None else str(value).strip()
+    if is_opaque(cells):
+        return ""
+    if not (pa.types.is_string(cells.type) or is_numeric(cells)):
+        return str(text(cells[row : row + 1])[0].as_py())
+    value = cells[row].as_py()
+    return "" if value is None or value != value else str(value).strip()
 
 
-def _is_evident(cells: pa.Array, numbers: Floats) -> bool:
-    """Whether plain numbers need no closer look: they are not `007`, nor all like `1.234`."""
-    if values.is_numeric(cells):
+def _is_evident(cells: pa.Array, plain: Floats, typed: bool) -> bool:
+    """Whether plain numbers need no closer look: not `007`, 19 digits, or all like `1.234`."""
+    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
         return True
-    if not (fractional := (numbers > np.floor(numbers)).nonzero()[0][:8]).size:
-        return not values.matches(cells, r"^\s*(0\d|-?[1-9]\d{0,2}\.\d{3}\s*$)").any()
+    if (np.abs(plain) >= 2**53).any() or (typed and not is_numeric(cells)):
+        return False
+    if is_numeric(cells):
+        return True
+    if not (fractional := (plain > np.floor(plain)).nonzero()[0][:8]).size:
+        return not matches(cells, r"^\s*(0\d|-?[1-9]\d{0,2}\.\d{3}\s*$)").any()
     return not all(
         re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional.tolist()
     )
 
 
-def _kinds(strings: pa.Array) -> tuple[Floats, dict[str, Bools]]:
-    point, comma = values.numbers(strings), values.numbers(strings, "comma")
+def _has_twins(amounts: Floats, rows: int) -> bool:
+    """Whether a column of few values spells one of them in two ways, as `345.1` and `345.10`."""
+    fractional = amounts[amounts % 1 > 0]
+    return len(np.unique(fractional)) < len(fractional) and len(amounts) < rows / 5
+
+
+def _units(strings: pa.Array, marked: Bools) -> dict[str, int]:
+    """A few of the units and signs, each with the first of the `strings` that has it."""
+    pattern = rf"^.*([{SIGNS}]).*$|^[^\pL°]*(.*)$"
+    units = pc.replace_substring_regex(strings.filter(marked), pattern, r"\1\2").dictionary_encode()
+    firsts = np.unique(units.indices.to_numpy(), return_index=True)[1][:MOST_UNITS]
+    names = map(unit_key, units.dictionary[:MOST_UNITS].to_pylist())
+    return dict(reversed(list(zip(names, marked.nonzero()[0][firsts].tolist(), strict=True))))
+
+
+def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
+    """Which of the distinct `strings` are of each kind, and the amount that each spells."""
+    absent = among(strings, NOT_A_NUMBER)
+    if not matches(strings, r"(?i)\d|^[+-]?inf").any():
+        none = np.zeros(len(strings), bool)
+        kinds = dict.fromkeys(("number", "date", "measure", "signed"), none)
+        return kinds | {"word": ~absent, "absent_word": absent & ~among(strings, BLANK)}, none * 1.0
+    point, comma = (numbers(strings, decimal, measured=True) for decimal in ("point", "comma"))
     by_point, by_comma = ~np.isnan(point), ~np.isnan(comma)
-    number, date = by_point | by_comma, ~np.isnan(values.dates(strings))
+    date, clock = ~np.isnan(dates.dates(strings)), dates.clock_times(strings)
+    measure = (by_point | by_comma) & matches(strings, MEASURE) & ~date
+    too_long = matches(strings, r"^\d{16,}$") & (
+        point >= 2**53
+    )  # as floats, such ids would collide
+    number = (by_point | by_comma) & ~measure & ~too_long & ~date
     either = by_point & by_comma & (point != comma)
-    has_comma = values.matches(strings, ",")
-    day_first, month_first, either_day = values.day_order(strings)
-    absent = values.among(strings, values.NOT_A_NUMBER)
-    return np.where(by_point, point, comma), {
+    has_comma, signed = matches(strings, ","), number & matches(strings, f"[{SIGNS}]")
+    day_first, month_first, either_day = dates.day_order(strings)
+    sizes = np.where(by_point, point, np.where(by_comma, comma, clock))
+    return {
         "number": number,
         "point": by_point & ~by_comma,
         "comma": by_comma & ~by_point,
         "unsure_comma": either & has_comma,  # 1,234
         "unsure_point": either & ~has_comma,  # 1.234
-        "padded": values.matches(strings, r"^0\d+$"),
-        "date": date & ~number,
+        "padded": matches(strings, r"^0\d+$"),
+        "signed": signed,  # $5, 7.5%
+        "measure": measure,  # 74 bhp
+        "bare": number & ~signed,
+        "lone_answer": matches(strings, r"^\d\d?$"),
+        "several_answers": _largest_answers(strings) > 0,  # 1,3
+        "half": matches(strings, r",5$"),
+        "clock": ~np.isnan(clock),
+        "date": date,
         "day_first": date & day_first,
         "month_first": date & month_first,
         "unsure_day": date & either_day,
-        "unsure_century": date & values.matches(strings, values.UNSURE_CENTURY),
-        "absent_word": absent & ~values.among(strings, values.BLANK),
+        "unsure_century": date & matches(strings, dates.UNSURE_CENTURY),
+        "absent_word": absent & ~among(strings, BLANK),
         "word": ~(number | date | absent),
-    }
+        "other_word": ~(number | date | absent | measure) & np.isnan(clock),
+    }, sizes
 
 
-def blanked(cells: pa.Array, marks: Sequence[str]) -> pa.Array:
-    """With the user's own marks for a missing value, such as -999, made empty."""
-    if not marks:
-        return cells
-    strings = values.text(cells)
-    missing = values.among(strings, marks) | np.isin(
-        values.numbers(cells), values.numbers(pa.array(marks))
-    )
-    return (
-        pc.if_else(missing, None, cells)
-        if values.is_numeric(cells)
-        else pc.if_else(missing, "", strings)
-    )
+def _largest_answers(strings: pa.Array) -> Ints:
+    """Of a cell that could be a list of different choices, the largest of them; otherwise 0."""
+    largest = np.zeros(len(strings), int)
+    listed = matches(strings, r"^[1-9]\d?(,[1-9]\d?)+$")
+    choices = (cell.split(",") for cell in strings.filter(listed).to_pylist())
+    largest[listed] = [max(map(int, own)) * (len(set(own)) == len(own)) for own in choices]
+    return largest

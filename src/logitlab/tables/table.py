@@ -1,38 +1,48 @@
 """A grid with named columns, surveyed, and the way from it to typed frames."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import accumulate
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
-from logitlab.arrays import Floats
 from logitlab.blocks import Blocks, Engine
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Data
-from logitlab.tables import values
-from logitlab.tables.columns import Column, Typist, filled
-from logitlab.tables.grid import Cells, Grid, HeldChunk
-from logitlab.tables.layout import ROW_NAMES
-from logitlab.tables.survey import Survey, blanked, survey
+from logitlab.tables.cells import is_opaque
+from logitlab.tables.column import ROW_NAMES, Column, Kind
+from logitlab.tables.grid import Cells, Grid, HeldChunk, Place
+from logitlab.tables.numbers import plain_numbers
+from logitlab.tables.reading import blanked, read
+from logitlab.tables.survey import Survey, survey
+from logitlab.tables.typist import Typist
+from logitlab.tables.words import Frame, key
 
-Frame = dict[str, Floats | values.Words]
 
-_TOTAL = re.compile(
-    r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|合计|合計|итого) ?:?"
-)
+@dataclass(frozen=True)
+class Run:
+    """Typed rows that follow each other in the table."""
+
+    frame: Frame
+    rows: range  # their places in the table, from 0
+    start: Place
 
 
 @dataclass(frozen=True)
 class Table:
+    """A file or a frame, with a survey of each of its columns."""
+
     grid: Grid
     data: Data
+    engine: Engine
     names: list[str]  # "" for a column with neither a name nor a value
     surveys: list[Survey]
+    marks: list[tuple[str, ...]]  # each column's, for a missing value
+    firsts: dict[Place, int]  # the first row of each run of cells
     kept: dict[int, list[pa.Array]]  # chunks' columns, with plain decimals as numbers
 
     @staticmethod
@@ -40,21 +50,39 @@ class Table:
         kept: dict[int, list[pa.Array]] = {}
         chunks_to_keep = grid.worth_keeping if engine.in_memory else 0
 
-        def of_cells(cells: Cells) -> list[Survey]:
-            columns = [blanked(each, data.missing) for each in cells.columns]
-            numbers = list(map(values.plain_numbers, columns))
-            found = list(map(survey, columns, numbers, repeat(cells.start)))
+        def of_cells(cells: Cells) -> tuple[list[Survey], Counter[Place]]:
+            looks = [_look(own, data.marks, cells.start, grid.typed) for own in cells.columns]
             if cells.start[0] < chunks_to_keep:
                 kept[cells.start[0]] = [
-                    pa.array(plain) if plain is not None and own.count["point"] else spelled
-                    for spelled, plain, own in zip(cells.columns, numbers, found, strict=True)
+                    spelled if plain is None else plain
+                    for spelled, (_, plain) in zip(cells.columns, looks, strict=True)
                 ]
-            return found
+            return [looked for looked, _ in looks], Counter({cells.start: len(cells)})
 
-        surveys = grid.cells(engine).sum(of_cells) if grid.chunks else None
-        if not surveys:
+        if not (totals := grid.cells(engine).sum(of_cells) if grid.chunks else None):
             raise UserError(f"{grid.name} has a header, but no rows.")
-        return Table(grid, data, _names(grid, data, surveys), surveys, kept)
+        surveys, lengths = totals
+        firsts = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
+        names, marks = _names(grid, data, surveys), [data.marks] * len(surveys)
+        return Table(grid, data, engine, names, surveys, marks, firsts, kept)
+
+    def marked(self, by_column: Mapping[str, Sequence[str]]) -> "Table":
+        """With more marks for a missing value in some columns, which are surveyed again."""
+        marks = list(self.marks)
+        for name, own in by_column.items():
+            at = self.position(name, "data.missing")
+            marks[at] = tuple(dict.fromkeys([*marks[at], *own]))
+        if not (changed := [at for at, own in enumerate(marks) if own != self.marks[at]]):
+            return self
+        typed, surveys = self.grid.typed, list(self.surveys)
+        anew = self.grid.cells(self.engine).sum(
+            lambda cells: [
+                _look(cells.columns[at], marks[at], cells.start, typed)[0] for at in changed
+            ]
+        )
+        for at, looked in zip(changed, anew, strict=True):
+            surveys[at] = looked
+        return replace(self, surveys=surveys, marks=marks)
 
     @property
     def rows(self) -> int:
@@ -65,96 +93,102 @@ class Table:
         return Typist(self.grid, self.data, self.surveys)
 
     @cached_property
-    def _by_key(self) -> dict[str, int]:
-        return dict(
-            reversed(list(zip(values.key_list(self.names), range(len(self.names)), strict=True)))
-        )
-
-    @cached_property
-    def _by_name(self) -> dict[str, int]:
-        return {name: at for at, name in enumerate(self.names) if name}
+    def _places(self) -> "Names":
+        return Names(self.names)
 
     def find(self, name: str) -> int | None:
-        """The column of this name, or else of this name in another case."""
-        return self._by_name[name] if name in self._by_name else self._by_key.get(values.key(name))
+        return self._places.find(name)
 
     def position(self, name: str, setting: str) -> int:
-        if (found := self.find(name)) is None:
-            hint = (
-                " It has no header; if it does, set data.header=true."
-                if self.grid.header is None
-                else ""
-            )
+        if (at := self.find(name)) is None:
+            hint = " It has no header; if it does, set data.header=true." * (not self.grid.header)
             raise UserError(
                 f"{self.grid.name} has no column {name!r}, which {setting} names. "
                 f"{suggestion(name, filter(None, self.names))}{hint}"
             )
-        return found
+        return at
 
-    def cells(self, engine: Engine, columns: Iterable[Column]) -> Blocks[Cells]:
-        """To read `columns` from, without parsing the file again where that changes nothing."""
-        spelled = (self.find(each.name) for each in columns if each.kind != "number")
-        if any(at is not None and self.surveys[at].count["point"] for at in spelled):
-            return self.grid.cells(engine)
+    def column(self, at: int, kind: Kind | None = None) -> Column:
+        """As `kind`, or as its cells suggest."""
+        name, cells = self.names[at], self.surveys[at]
+        column = self.typist.column(name, cells, kind or self.typist.natural_kind(name, cells))
+        return msgspec.structs.replace(column, missing=self.marks[at])
+
+    def as_before(self, columns: Sequence[Column]) -> list[Column]:
+        """A model's columns, as this file spells them."""
+        self._places.require([source for own in columns for source in own.raw], self.grid.name)
+        return list(map(self._as_before, columns))
+
+    def _as_before(self, column: Column) -> Column:
+        if column.expression:
+            sources = tuple(map(self._as_before, column.sources))
+            return msgspec.structs.replace(column, sources=sources)
+        at = self.position(column.name, "the model")
+        before = msgspec.structs.replace(column, missing=self.marks[at])
+        return self.typist.column(column.name, self.surveys[at], column.kind, before)
+
+    def cells(self, spelled: Iterable[str] = ()) -> Blocks[Cells]:
+        """Without parsing the file again, unless a column of decimals is needed as `spelled`."""
+        places = (self.find(name) for name in spelled)
+        if any(at is not None and self.surveys[at].count["point"] for at in places):
+            return self.grid.cells(self.engine)
         chunks = [
             HeldChunk(self.kept[at], ()) if at in self.kept else chunk
             for at, chunk in enumerate(self.grid.chunks)
         ]
-        return replace(self.grid, chunks=chunks).cells(engine)
+        return replace(self.grid, chunks=chunks).cells(self.engine)
 
-    def reader(self, columns: Sequence[Column]) -> Callable[[Cells], Frame]:
-        places, missing = (
-            [self.position(each.name, "the model") for each in columns],
-            self.data.missing,
-        )
-        return lambda cells: {
-            column.name: column.read(blanked(cells.columns[at], missing))
-            for column, at in zip(columns, places, strict=True)
-        }
+    def runs(self, columns: Sequence[Column]) -> Blocks[Run]:
+        sources = [source for column in columns for source in column.raw]
+        places = {source.name: self.position(source.name, "the model") for source in sources}
+        firsts = self.firsts
 
-    def as_before(self, columns: Sequence[Column]) -> list[Column]:
-        """A model's columns, as this file spells them."""
-        if absent := [repr(each.name) for each in columns if self.find(each.name) is None]:
-            hint = suggestion(absent[0][1:-1], filter(None, self.names))
-            raise UserError(
-                f"{self.grid.name} lacks {listing(absent)}, which the model needs. {hint}"
-            )
-        return [
-            self.typist.column(
-                each.name, self.surveys[self.position(each.name, "")], each.kind, each
-            )
-            for each in columns
-        ]
+        def typed(cells: Cells) -> Run:
+            frame = {
+                column.name: read(column, lambda name: cells.columns[places[name]])
+                for column in columns
+            }
+            first = firsts[cells.start]
+            return Run(frame, range(first, first + len(cells)), cells.start)
 
-    def refuse_totals_row(self) -> None:
-        last = [found.last[1] for found in self.surveys]
-        place = self.surveys[0].last[0]
-        summed = [
-            name
-            for name, found in zip(self.names, self.surveys, strict=True)
-            if (span := found.range)
-            and found.count["number"] > 5
-            and found.last[1]
-            and span.last == span.high > 2
-            and np.isclose(span.total, 2 * span.last, rtol=1e-4)
-        ]
-        worded = [
-            name
-            for name, cell, found in zip(self.names, last, self.surveys, strict=True)
-            if self.rows > 2
-            and _TOTAL.fullmatch(cell)
-            and (summed or found.count["word"] == 1 or "" in last)
-        ]
-        if worded or len(summed) >= (1 if self.rows > 30 else 2):
-            raise UserError(
-                f"{self.grid.where(place, (worded or summed)[0])}: this looks like a row of "
-                "totals, which would count as one huge case. Remove it."
-            )
+        return self.cells(source.name for source in sources if source.kind != "number").map(typed)
+
+
+class Names:
+    """Finds a column by its name, or else by that name in another case."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._by_name = {name: at for at, name in reversed(list(enumerate(names))) if name}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {key(name): at for name, at in self._by_name.items()}
+
+    def find(self, name: str) -> int | None:
+        return self._by_name[name] if name in self._by_name else self._by_key.get(key(name))
+
+    def require(self, columns: Sequence[Column], table: str) -> None:
+        names = dict.fromkeys(column.name for column in columns)
+        if absent := [name for name in names if self.find(name) is None]:
+            hint = suggestion(absent[0], filter(None, self._names))
+            lacking = listing(list(map(repr, absent)))
+            raise UserError(f"{table} lacks {lacking}, which the model needs. {hint}")
+
+
+def _look(
+    cells: pa.Array, marks: Sequence[str], start: Place, typed: bool
+) -> tuple[Survey, pa.Array | None]:
+    """The survey; and the cells as numbers, if they are plain decimals."""
+    cells = cells if is_opaque(cells) else blanked(cells, marks)
+    plain = plain_numbers(cells)
+    looked = survey(cells, plain, start, typed)
+    return looked, pa.array(plain) if plain is not None and looked.count["point"] else None
 
 
 def _names(grid: Grid, data: Data, surveys: list[Survey]) -> list[str]:
     header = grid.header or [""] * len(surveys)
-    used = [bool(name or filled(found)) for name, found in zip(header, surveys, strict=True)]
+    used = [bool(name or cells.filled) for name, cells in zip(header, surveys, strict=True)]
     if not grid.header and any(used):  # the user counts an empty column between others
         first, last = np.flatnonzero(used)[[0, -1]].tolist()
         used = [first <= at <= last for at in range(len(used))]
@@ -162,7 +196,7 @@ def _names(grid: Grid, data: Data, surveys: list[Survey]) -> list[str]:
         raise UserError(
             f"data.names has {len(data.names)} names, but {grid.name} has {sum(used)} columns."
         )
-    names, taken, turns = [], set(header), Counter[str]()
+    names = []
     for name, is_used, number in zip(header, used, np.cumsum(used), strict=True):
         if is_used and data.names:
             name = data.names[number - 1]
@@ -170,10 +204,16 @@ def _names(grid: Grid, data: Data, surveys: list[Survey]) -> list[str]:
             name = ROW_NAMES
         elif is_used and not name:
             name = f"c{number}"
-        turns[name] += bool(name)
-        if turns[name] > 1:
-            while f"{name} ({turns[name]})" in taken:
-                turns[name] += 1
-            name = f"{name} ({turns[name]})"
         names.append(name)
-    return names
+    return kept_apart(names)
+
+
+def kept_apart(names: Sequence[str]) -> list[str]:
+    """A repeated name gets a number: `x`, `x (2)`."""
+    distinct, taken, turns = [], set(names), Counter[str]()
+    for name in names:
+        turns[name] += bool(name)
+        while turns[name] > 1 and f"{name} ({turns[name]})" in taken:
+            turns[name] += 1
+        distinct.append(f"{name} ({turns[name]})" if turns[name] > 1 else name)
+    return distinct

@@ -19,7 +19,7 @@ from clevercsv.detect import Detector
 
 from logitlab.errors import UserError
 from logitlab.settings import Data
-from logitlab.tables import values
+from logitlab.tables.cells import among, text
 from logitlab.tables.grid import Grid
 from logitlab.tables.layout import HEAD_ROWS, find_layout
 
@@ -27,11 +27,14 @@ CHUNK_BYTES = 2**22
 # Of a larger file, the rest is parsed anew on each pass, so that memory stays bounded.
 KEPT_BYTES = 2**28
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "|": "|", "space": " "}
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|$)")
 
 
 @dataclass(frozen=True)
 class TextChunk:
+    """A stretch of whole lines."""
+
     name: str
     source: Path | bytes
     span: tuple[int, int]
@@ -121,7 +124,7 @@ class TextChunk:
         columns = [column.combine_chunks() for column in table.columns]
         empty = np.arange(len(table))
         for column in columns:
-            if not len(empty := empty[values.among(values.text(column.take(empty)), [""])]):
+            if not len(empty := empty[among(text(column.take(empty)), [""])]):
                 break
         kept = np.delete(np.arange(len(table)), empty)
         yield [column.take(kept) for column in columns] if len(empty) else columns
@@ -140,9 +143,12 @@ class TextChunk:
         return f"line {next(islice(self.records(self.utf8()), row, None))[0]}"
 
 
-def read_text(path: Path, data: Data, wanted: Collection[str], most_bytes: int | None) -> Grid:
-    """`most_bytes` is what memory may hold. Without it, the file is only ever read in chunks."""
-    chunks, reading = _decodable(path, data.encoding, most_bytes)
+def read_text(
+    path: Path, data: Data, wanted: Collection[str], most_bytes: int | None, likely: str | None
+) -> Grid:
+    """`most_bytes` is what memory may hold. Without it, the file is only ever read in chunks.
+    `likely` is the code page of the file that a model was trained on."""
+    chunks, reading = _decodable(path, data.encoding, likely, most_bytes)
     opening = chunks[0].utf8()
     lines = [line[0] for line in islice(LINE.finditer(opening), HEAD_ROWS)]
     # Fewer lines of a very wide table tell as much.
@@ -159,7 +165,10 @@ def read_text(path: Path, data: Data, wanted: Collection[str], most_bytes: int |
     word = next(word for word, mark in SEPARATORS.items() if mark == separator)
     reading += [f"{word}-separated", *layout.reading]
     worth_keeping = sum(chunk.span[1] <= KEPT_BYTES for chunk in chunks)
-    return Grid(path.name, layout.header, chunks, reading, separator == ";", worth_keeping)
+    legacy = None if chunks[0].encoding.startswith("utf") else chunks[0].encoding
+    return Grid(
+        path.name, layout.header, chunks, reading, separator == ";", worth_keeping, encoding=legacy
+    )
 
 
 def _separator(head: str) -> str:
@@ -170,7 +179,7 @@ def _separator(head: str) -> str:
 
 
 def _decodable(
-    path: Path, encoding: str | None, most_bytes: int | None
+    path: Path, encoding: str | None, likely: str | None, most_bytes: int | None
 ) -> tuple[list[TextChunk], list[str]]:
     """Chunks, held in memory if the file cannot be cut at any line; and how it is read."""
     zipped = path.suffix.lower() == ".gz"
@@ -180,7 +189,13 @@ def _decodable(
     chunks, evidence = _chunks(path.name, source)
     encoding = (
         encoding
-        or chardet.detect(evidence, max_bytes=len(evidence) + 1, prefer_superset=True)["encoding"]
+        or chardet.detect(
+            evidence,
+            max_bytes=len(evidence) + 1,
+            prefer_superset=True,
+            include_encodings=[likely, *UNICODE] if likely else None,
+            no_match_encoding=likely or "cp1252",
+        )["encoding"]
     )
     if encoding is None:
         raise UserError(

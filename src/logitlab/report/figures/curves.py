@@ -1,4 +1,4 @@
-"""Figures of scores: against each other, against λ, and against the model's size."""
+"""Charts of scores: against each other, against λ, and against the model's size."""
 
 from __future__ import annotations
 
@@ -8,171 +8,125 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logitlab.arrays import Floats, Ints
-from logitlab.report.figures import style
-from logitlab.report.figures.style import BLUE, GREEN, GREY, ORANGE, colour, legible
+from logitlab.report.figures.style import BLUE, GREEN, GREY, ORANGE, PALE, Key, colour, marker
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from logitlab.report.figures.canvas import Canvas
+
+Line = tuple[str, Floats, Floats]
 
 
-def roc_and_precision(
-    figure: Figure, curves: Sequence[tuple[str, Floats, Floats]], grid: Floats, base_rate: float
+def lines(
+    canvas: Canvas,
+    labels: tuple[str, str, str],
+    solid: Sequence[Line],
+    dotted: Sequence[Line] = (),
+    as_shares: str = "",
+    floor: float | None = None,
 ) -> None:
-    roc, precision = figure.subplots(1, 2)
-    for name, true_rate, precise in curves:
-        roc.plot(np.r_[0, grid], np.r_[0, true_rate], label=name)
-        precision.plot(grid, precise)
-    roc.plot([0, 1], [0, 1], ":", color=GREY, label="chance")
-    precision.axhline(base_rate, linestyle=":", color=GREY)
-    roc.set(title="ROC", xlabel="False positive rate", ylabel="True positive rate")
-    precision.set(
-        title="Precision and recall", xlabel="Recall", ylabel="Precision", ylim=(-0.05, 1.05)
-    )
-    style.legend(figure, roc)
+    """`labels` are the title, and those of x and y. The axes in `as_shares` show percentages."""
+    from logitlab.report.figures.canvas import shares
+
+    keys = [Key(name, colour(at)) for at, (name, *_) in enumerate(solid) if name]
+    styles = list(zip(dotted, (":", "--"), strict=False))
+    axes = canvas.frame(*labels, [*keys, *(Key(line[0], GREY, style) for line, style in styles)])
+    for _, x, y in solid:
+        axes.plot(x, y, marker="o" * (len(x) < 40), markersize=3)
+    for (_, x, y), style in styles:
+        axes.plot(x, y, style, color=GREY, linewidth=1)
+    if solid[0][1].dtype.kind == "i":
+        axes.locator_params(axis="x", integer=True)
+    if floor is not None:
+        top = max(float(np.nanmax(y, initial=floor + 1e-3)) for _, _, y in solid)
+        axes.set_ylim(floor, top + 0.06 * (top - floor))
+    shares(axes, as_shares)
 
 
-def confusion(figure: Figure, counts: Floats, classes: Sequence[str]) -> None:
-    axes = figure.subplots()
-    share = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    axes.imshow(share, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    if len(classes) <= 25:
-        names = [legible(name, 16) for name in classes]
-        slanted = len(classes) * max(map(len, names)) > 36
-        axes.set_xticks(
-            range(len(names)), names, rotation=45 * slanted, ha="right" if slanted else "center"
-        )
-        axes.set_yticks(range(len(names)), names)
-    if len(classes) <= style.MOST_NAMED_CLASSES:
-        for actual, called in zip(*counts.nonzero(), strict=True):
-            ink = "white" if share[actual, called] > 0.55 else "black"
-            axes.text(
-                called,
-                actual,
-                f"{counts[actual, called]:,.0f}",
-                ha="center",
-                va="center",
-                color=ink,
-                size=11 if len(classes) < 5 else 8,
-            )
-    axes.set(xlabel="Predicted", ylabel="Actual")
+def calibration(
+    canvas: Canvas, predicted: Floats, observed: Floats, low: Floats, high: Floats
+) -> None:
+    from logitlab.report.figures.canvas import shares
 
-
-def calibration(figure: Figure, predicted: Floats, observed: Floats, error: Floats) -> None:
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], ":", color=GREY)
-    axes.vlines(
-        predicted,
-        np.maximum(observed - error, 0),
-        np.minimum(observed + error, 1),
-        color=BLUE,
-        alpha=0.4,
-    )
+    keys = [Key("with 95% interval", BLUE, "o"), Key("ideal", GREY, ":")]
+    axes = canvas.frame("Calibration", "Predicted probability", "Observed share", keys)
+    top = min(1.05 * max(predicted.max(), high.max()), 1)
+    axes.plot([0, top], [0, top], ":", color=GREY)
+    axes.vlines(predicted, low, high, color=BLUE, alpha=0.5)
     axes.plot(predicted, observed, "o-", markersize=4)
-    axes.set(xlabel="Predicted probability", ylabel="Observed share")
-
-
-def convergence(figure: Figure, history: Sequence[float], solver: str) -> None:
-    axes = figure.subplots()
-    axes.plot(history, marker="o" if len(history) < 60 else "", markersize=3)
-    axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel=f"Step of {solver}", ylabel="Objective J")
+    shares(axes, "xy")
 
 
 def lambda_path(
-    figure: Figure, lambdas: Floats, mean: Floats, error: Floats, best: float, trained: float
+    canvas: Canvas, lambdas: Floats, mean: Floats, error: Floats, best: float, trained: float | None
 ) -> None:
-    axes = figure.subplots()
-    style.band(axes, lambdas, mean, error, 0, "mean ± standard error")
-    axes.axvline(best, color=GREEN, label=f"best λ = {best:g}")
-    shown = float(np.clip(trained, lambdas.min(), lambdas.max()))
-    axes.axvline(
-        shown,
-        color=ORANGE,
-        linestyle="--",
-        label=f"trained λ = {trained:g}" + (" (off the scale)" if shown != trained else ""),
+    from logitlab.report.figures.canvas import band, logarithmic
+
+    keys = [Key("mean ± standard error", BLUE), Key(f"best λ = {best:g}", GREEN)]
+    keys += [Key(f"trained λ = {trained:g}", ORANGE, "--")] if trained is not None else []
+    axes = canvas.frame(
+        "Log loss by λ", "λ (stronger penalty to the right)", "Cross-validated log loss", keys
     )
-    style.log_axis(axes, "x")
-    axes.set(xlabel="λ (stronger penalty to the right)", ylabel="Cross-validated log loss")
-    style.legend(figure, axes)
+    band(axes, np.log(lambdas), mean, mean - error, mean + error)
+    axes.axvline(np.log(best), color=GREEN)
+    if trained is not None:
+        axes.axvline(
+            np.log(np.clip(trained, lambdas.min(), lambdas.max())), color=ORANGE, linestyle="--"
+        )
+    logarithmic(axes, "x")
 
 
-def coefficient_paths(
-    figure: Figure, lambdas: Floats, weights: Floats, names: Sequence[str], best: float
+def paths(
+    canvas: Canvas, label: str, lambdas: Floats, sizes: Floats, names: Sequence[str], best: float
 ) -> None:
-    """`weights` is (terms, lambdas), with the named terms first."""
-    axes = figure.subplots()
-    rest = np.c_[weights[len(names) :], np.full(len(weights) - len(names), np.nan)]
+    """`sizes` is (paths, lambdas), with the named ones first."""
+    from logitlab.report.figures.canvas import logarithmic
+
+    axes = canvas.frame(
+        "What λ shrinks", "λ", label, [Key(name, colour(at)) for at, name in enumerate(names)]
+    )
+    rest = np.c_[sizes[len(names) :], np.full(len(sizes) - len(names), np.nan)]
     axes.plot(
-        np.tile(np.r_[lambdas, np.nan], len(rest)), rest.ravel(), color="#cccccc", linewidth=0.6
+        np.tile(np.r_[np.log(lambdas), np.nan], len(rest)), rest.ravel(), color=PALE, linewidth=0.6
     )
-    for index, (name, line) in enumerate(zip(names, weights, strict=False)):
-        axes.plot(lambdas, line, color=colour(index), label=legible(name, 28))
-    axes.axvline(best, color=GREY, linestyle=":")
-    reach = 3 * float(np.abs(weights[:, np.abs(lambdas - best).argmin()]).max())
-    if 0.1 < reach < np.abs(weights).max():
+    for at, line in enumerate(sizes[: len(names)]):
+        axes.plot(np.log(lambdas), line, color=colour(at))
+    axes.axvline(np.log(best), color=GREY, linestyle=":")
+    reach = 3 * float(np.abs(sizes[:, np.abs(lambdas - best).argmin()]).max())
+    if 0.1 < reach < np.abs(sizes).max():
         axes.set_ylim(max(-reach, axes.get_ylim()[0]), reach)
-    style.log_axis(axes, "x")
-    axes.set(xlabel="λ", ylabel="Coefficient")
-    style.legend(figure, axes)
+    logarithmic(axes, "x")
 
 
 def score_by_size(
-    figure: Figure,
-    sizes: Ints,
-    curves: Sequence[tuple[str, Floats, Floats]],
-    kept: int | None,
-    unit: str,
+    canvas: Canvas, title: str, unit: str, sizes: Ints, curves: Sequence[Line], kept: int | None
 ) -> None:
-    axes = figure.subplots()
-    for index, (name, mean, error) in enumerate(curves):
-        style.band(axes, sizes, mean, error, index, name, style.MARKERS[index] * (len(sizes) < 30))
+    """Each curve has its name, its means and their standard errors."""
+    from logitlab.report.figures.canvas import band, logarithmic
+
+    keys = [Key(name, colour(at)) for at, (name, *_) in enumerate(curves)] + [
+        Key(f"kept: {kept}", GREEN)
+    ] * bool(kept)
+    axes = canvas.frame(title, unit, "Cross-validated ROC AUC", keys)
+    placed = np.log if sizes.max() > 40 else np.asarray
+    for at, (_, mean, error) in enumerate(curves):
+        band(
+            axes,
+            placed(sizes),
+            mean,
+            mean - error,
+            mean + error,
+            at,
+            marker(at) * (len(sizes) < 30),
+        )
     if kept:
-        axes.axvline(kept, color=GREEN, label=f"kept: {kept}")
+        axes.axvline(float(placed(kept)), color=GREEN)
     axes.locator_params(axis="x", integer=True)
     if sizes.max() > 40:
-        style.log_axis(axes, "x")
-    axes.set(xlabel=unit, ylabel="Cross-validated ROC AUC")
-    style.legend(figure, axes)
-
-
-def explained_variance(figure: Figure, ratio: Floats) -> None:
-    axes = figure.subplots()
-    number = 1 + np.arange(len(ratio))
-    axes.plot(number, ratio, "o-", markersize=3, label="each")
-    axes.plot(number, ratio.cumsum(), "s-", markersize=3, label="cumulative")
-    axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel="Component", ylabel="Share of variance", ylim=(0, 1.04))
-    style.legend(figure, axes)
-
-
-def effects(
-    figure: Figure, columns: Sequence[tuple[str, Floats, Floats, Floats]], classes: Sequence[str]
-) -> None:
-    """A column is a name, its values, the curves (fits, outputs, values) and its deciles."""
-    panels = style.panels(figure, len(columns), 3)
-    for axes, (name, values, curves, deciles) in zip(panels, columns, strict=True):
-        for output, fits in enumerate(curves.swapaxes(0, 1)):
-            axes.fill_between(
-                values,
-                fits.min(axis=0),
-                fits.max(axis=0),
-                color=colour(output),
-                alpha=0.2,
-                linewidth=0,
-            )
-            axes.plot(values, fits[0], color=colour(output), label=legible(classes[output], 22))
-        axes.plot(
-            deciles, [0.02] * len(deciles), "|", color=GREY, transform=axes.get_xaxis_transform()
-        )
-        axes.locator_params(nbins=4)
-        axes.set_xlabel(legible(name, 28))
-    for axes in panels[::3]:
-        axes.set_ylabel("Change in log odds")
-    style.legend(figure, panels[0])
+        logarithmic(axes, "x")
 
 
 def experiments(
-    figure: Figure,
+    canvas: Canvas,
     setting: str,
     values: Sequence[object],
     series: Sequence[str],
@@ -180,28 +134,36 @@ def experiments(
     error: Floats,
     limit: float,
 ) -> None:
-    axes = figure.subplots()
-    distinct = list(dict.fromkeys(values))
+    from logitlab.report.figures.canvas import legible, logarithmic
+
+    distinct, groups = list(dict.fromkeys(values)), sorted(set(series))
     if all(type(value) in (int, float) for value in distinct):
         distinct.sort(key=lambda value: float(str(value)))
+    keys = [
+        Key(name or "mean ± standard error", colour(at), marker(at))
+        for at, name in enumerate(groups)
+    ]
+    axes = canvas.frame(
+        "",
+        setting,
+        "Cross-validated log loss",
+        [*keys, Key("best + one standard error", GREY, ":")],
+        2.4,
+    )
+    is_wide = mean.max() > 8 * mean.min() > 0
+    placed = (lambda loss: np.log(np.maximum(loss, 0.7 * mean.min()))) if is_wide else np.asarray
     place = np.array([distinct.index(value) for value in values])
-    groups = sorted(set(series))
-    for index, name in enumerate(groups):
+    for at, name in enumerate(groups):
         (own,) = (np.array(series) == name).nonzero()
         own = own[place[own].argsort()]
-        x = place[own] + 0.04 * (index - (len(groups) - 1) / 2)
-        axes.vlines(x, (mean - error)[own], (mean + error)[own], color=colour(index), alpha=0.5)
-        axes.plot(
-            x,
-            mean[own],
-            marker=style.MARKERS[index % len(style.MARKERS)],
-            color=colour(index),
-            label=legible(name or "mean ± standard error"),
+        x = place[own] + 0.04 * (at - (len(groups) - 1) / 2)
+        axes.vlines(
+            x, placed((mean - error)[own]), placed((mean + error)[own]), color=colour(at), alpha=0.5
         )
-    axes.axhline(limit, color=GREY, linestyle=":", label="best + one standard error")
-    axes.set_xticks(range(len(distinct)), [legible(str(value), 16) for value in distinct])
-    if mean.max() > 8 * mean.min() > 0:
-        axes.set_ylim(0.7 * float(mean.min()), None)
-        style.log_axis(axes, "y")
-    axes.set(xlabel=legible(setting), ylabel="Cross-validated log loss")
-    style.legend(figure, axes)
+        axes.plot(x, placed(mean[own]), marker=marker(at), color=colour(at))
+    axes.axhline(float(placed(limit)), color=GREY, linestyle=":")
+    axes.set_xticks(
+        range(len(distinct)), legible(list(map(str, distinct)), max(44 // len(distinct), 5))
+    )
+    if is_wide:
+        logarithmic(axes, "y")

@@ -1,169 +1,162 @@
-"""Figures with a mark for each row: scatters, boundaries and projections."""
+"""Charts with a mark for each row: scatters, boundaries and projections."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic.loss import sigmoid
-from logitlab.report.figures import style
-from logitlab.report.figures.style import GREY, colour, legible
+from logitlab.report.figures.style import GREY, class_keys, colour
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
+
+    from logitlab.report.figures.canvas import Canvas
+
+HEIGHT = 2.7
 
 
-def scatter(
-    figure: Figure, points: Floats, label: Ints, classes: Sequence[str], names: Sequence[str]
-) -> None:
-    axes = figure.subplots()
-    style.dots(axes, points, label, classes)
-    axes.set(xlabel=legible(names[0], 60), ylabel=legible(names[1], 44))
-    style.legend(figure, axes)
+class Cloud(NamedTuple):
+    """Rows in a plane."""
+
+    axes: Sequence[str]
+    points: Floats  # (2, rows)
+    label: Ints
+    classes: Sequence[str]
+    names: Sequence[str] = ()
 
 
-def boundaries(
-    figure: Figure,
+def scatter(canvas: Canvas, title: str, cloud: Cloud, ringed: Bools | None = None) -> Axes:
+    from logitlab.report.figures.canvas import dots
+
+    axes = canvas.frame(title, cloud.axes[0], cloud.axes[1], class_keys(cloud.classes), HEIGHT)
+    dots(axes, cloud.points, cloud.label)
+    if ringed is not None and ringed.any():
+        axes.plot(
+            *cloud.points[:, ringed], "o", markersize=8, markerfacecolor="none", color="black"
+        )
+    if cloud.names:
+        _name_rows(axes, cloud)
+    return axes
+
+
+def _name_rows(axes: Axes, cloud: Cloud) -> None:
+    """From the outside in, each name that covers no row and no other name."""
+    from logitlab.report.figures.canvas import LETTER, LINE, legible
+
+    axes.margins(0.12)
+    points, names = cloud.points, legible(cloud.names, 16)
+    inches = (points - points.mean(axis=1, keepdims=True)) / (
+        np.ptp(points, axis=1, keepdims=True) + 1e-300
+    )
+    inches = inches * np.array([[3.24], [HEIGHT]]) / 1.24
+    placed: list[tuple[float, float, float]] = []
+    for row in np.argsort(-np.hypot(*inches)).tolist():
+        (x, y), half = inches[:, row], LETTER / 2 * len(names[row])
+        covers = (np.abs(inches[0] - x) < half) & (np.abs(inches[1] - y - 0.11) < 0.07)
+        fits = inches[0].min() - 0.4 < x - half and x + half < inches[0].max() + 0.42
+        if (
+            fits
+            and not covers.any()
+            and all(abs(x - a) > half + other or abs(y - b) > 0.85 * LINE for a, b, other in placed)
+        ):
+            placed.append((x, y, half))
+            axes.annotate(
+                names[row], tuple(points[:, row]), (0, 4), textcoords="offset points", ha="center"
+            )
+
+
+def boundary(
+    canvas: Canvas,
+    title: str,
+    cloud: Cloud,
     grid: list[Floats],
-    probability: Floats,
-    points: Floats,
-    label: Ints,
-    classes: Sequence[str],
-    names: Sequence[str],
-    titles: Sequence[str],
-    thresholds: Sequence[float],
+    surface: Floats,
+    thresholds: Floats,
 ) -> None:
+    """`surface` (classes, *reversed axes) has the probabilities."""
     from matplotlib.colors import to_rgba_array
 
-    panels = style.panels(figure, len(titles), 3, sharex=True, sharey=True)
-    tints = to_rgba_array([colour(index) for index in range(len(classes))])
-    for axes, surface, title, threshold in zip(
-        panels, probability, titles, thresholds, strict=True
-    ):
-        axes.set(title=title, xlabel=legible(names[0]))
-        if len(grid) == 1:
-            style.dots(
-                axes,
-                np.array([points[0], label if len(classes) == 2 else 0 * label]),
-                label,
-                classes,
-            )
-            for index in range(len(classes) == 2, len(classes)):
-                axes.plot(grid[0], surface[index], color=colour(index))
-            if len(classes) == 2:
-                axes.axhline(threshold, color="black", linewidth=1)
-            continue
-        winner = surface.argmax(axis=0) if len(classes) > 2 else 1 * (surface[1] >= threshold)
-        paint = 1 - 0.15 * (1 - tints[winner])
-        axes.imshow(
-            paint,
-            extent=(*grid[0][[0, -1]], *grid[1][[0, -1]]),
-            origin="lower",
-            aspect="auto",
-            interpolation="nearest",
+    if len(grid) == 1:
+        is_binary = len(surface) == 2
+        axes = scatter(
+            canvas,
+            title,
+            cloud._replace(points=np.array([cloud.points[0], cloud.label * is_binary])),
         )
-        for index in np.unique(winner)[1:]:
-            rival = np.delete(surface, index, axis=0).max(axis=0)
-            lead = np.log((surface[index] + 1e-300) / (rival + 1e-300))
-            level = (
-                np.log((threshold + 1e-300) / (1 - threshold + 1e-300)) if len(classes) == 2 else 0
-            )
-            axes.contour(*grid, lead, [level], colors="black", linewidths=1.1, linestyles="solid")
-        style.dots(axes, points, label, classes)
-    for axes in panels[::3]:
-        axes.set_ylabel(legible(names[1]) if len(grid) > 1 else "Probability")
-    style.legend(figure, panels[0])
+        for index in range(is_binary, len(surface)):
+            axes.plot(grid[0], surface[index], color=colour(index))
+        if is_binary:
+            axes.axhline(thresholds[0], color="black", linewidth=1)
+        return
+    axes = scatter(canvas, title, cloud)
+    needed = np.r_[1 - thresholds, thresholds] if len(surface) == 2 else thresholds
+    lead = np.log(surface.astype(float) + 1e-300) - np.log(needed + 1e-300)[:, None, None]
+    winner, tints = (
+        lead.argmax(axis=0),
+        to_rgba_array([colour(index) for index in range(len(surface))]),
+    )
+    extent = (*grid[0][[0, -1]], *grid[1][[0, -1]])
+    axes.imshow(
+        1 - 0.15 * (1 - tints[winner]),
+        extent=extent,
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+    )
+    for index in np.unique(winner)[1:]:
+        margin = lead[index] - np.delete(lead, index, axis=0).max(axis=0)
+        axes.contour(*grid, margin, [0], colors="black", linewidths=1.1, linestyles="solid")
 
 
-def sigmoid_with_rows(figure: Figure, score: Floats, label: Ints, classes: Sequence[str]) -> None:
-    axes = figure.subplots()
+def on_sigmoid(canvas: Canvas, score: Floats, label: Ints, classes: Sequence[str]) -> None:
     reach = float(np.clip(np.quantile(np.abs(score), 0.95), 5, 15))
     z, shown = np.linspace(-reach, reach, 200), np.clip(score, -reach, reach)
-    axes.plot(z, sigmoid(z), color=GREY, linewidth=1)
     # A little above and below the curve, so that neither class hides the other.
-    style.dots(axes, np.array([shown, sigmoid(shown) + 0.04 * (label - 0.5)]), label, classes)
-    axes.set(xlabel="Score z (log odds)", ylabel="Probability 1 / (1 + exp(−z))")
-    style.legend(figure, axes)
+    points = np.array([shown, sigmoid(shown) + 0.04 * (label - 0.5)])
+    axes = scatter(
+        canvas,
+        "The sigmoid",
+        Cloud(("Score z (log odds)", "Probability 1 / (1 + exp(−z))"), points, label, classes),
+    )
+    axes.plot(z, sigmoid(z), color=GREY, linewidth=1, zorder=0)
 
 
-def projections(
-    figure: Figure,
-    views: Sequence[tuple[str, Floats, Ints, Sequence[str], Bools, Floats]],
-    classes: Sequence[str],
-) -> None:
-    """A view is a title, points, their labels and names, which to ring, and variance shares."""
-    panels = style.panels(figure, len(views), 2)
-    for axes, (title, points, label, names, ringed, shares) in zip(panels, views, strict=True):
-        style.dots(axes, points, label, classes)
-        if ringed.any():
-            axes.plot(*points[:, ringed], "o", markersize=9, markerfacecolor="none", color="black")
-        axes.margins(0.12 if len(names) else 0.05)
-        axes.set(
-            title=title,
-            xlabel=f"Component 1 ({shares[0]:.1%} of variance)",
-            ylabel=f"Component 2 ({shares[1]:.1%})",
-        )
-        # From the outside in, each name that covers no row and no other name.
-        spot = (points - points.mean(axis=1, keepdims=True)) / (
-            np.ptp(points, axis=1, keepdims=True) + 1e-300
-        )
-        spot = spot * 0.7 * (figure.get_size_inches() / [len(views), 1])[:, None]
-        placed: list[tuple[float, float, float]] = []
-        for row in np.argsort(-np.hypot(*spot))[: len(names)]:
-            name = legible(names[row], 20)
-            x, y, half = spot[0, row], spot[1, row], 0.036 * len(name)
-            covers = (np.abs(spot[0] - x) < half + 0.03) & (np.abs(spot[1] - y - 0.11) < 0.085)
-            if not covers.any() and all(
-                abs(x - a) > half + other or abs(y - b) > 0.14 for a, b, other in placed
-            ):
-                placed.append((x, y, half))
-                axes.annotate(
-                    name,
-                    tuple(points[:, row]),
-                    (0, 5),
-                    textcoords="offset points",
-                    ha="center",
-                    fontsize=7.5,
-                )
-    style.legend(figure, panels[0])
-
-
-def component_axes(
-    figure: Figure,
-    points: Floats,
-    label: Ints,
-    classes: Sequence[str],
-    names: Sequence[str],
-    center: Floats,
-    arrows: Floats,
-) -> None:
-    scatter(figure, points, label, classes, names)
-    axes = figure.axes[0]
+def component_axes(canvas: Canvas, cloud: Cloud, center: Floats, arrows: Floats) -> None:
+    axes = scatter(canvas, "The components' axes", cloud)
     axes.set_aspect("equal", adjustable="datalim")
     for number, arrow in enumerate(arrows, 1):
-        axes.annotate(
-            "",
-            center + arrow,
-            tuple(center),
-            arrowprops={"arrowstyle": "-|>", "color": "black", "linewidth": 2, "shrinkA": 0},
-        )
+        style = {"arrowstyle": "-|>", "color": "black", "linewidth": 2, "shrinkA": 0}
+        axes.annotate("", center + arrow, tuple(center), arrowprops=style)
         axes.annotate(
             f"PC{number}", center + arrow, (4, 4), textcoords="offset points", weight="bold"
         )
 
 
-def images(figure: Figure, pictures: Floats, titles: Sequence[str], signed: bool) -> None:
-    for axes, picture, title in zip(
-        style.panels(figure, len(titles), 5), pictures, titles, strict=True
-    ):
-        reach = float(np.abs(pictures).max())
+def images(
+    canvas: Canvas, title: str, pictures: Floats, names: Sequence[str], signed: bool
+) -> None:
+    """Five to a line."""
+    from logitlab.report.figures.canvas import legible
+
+    lines, reach = -(-len(names) // 5), float(np.abs(pictures).max())
+    axes = canvas.frame(
+        title, "Pixel column", "Pixel row", height=0.9 * lines, left=0.26, bottom=0.24
+    )
+    for at, (picture, name) in enumerate(zip(pictures, legible(names, 9), strict=True)):
+        line, place = divmod(at, 5)
+        extent = (place + 0.05, place + 0.95, line + 0.97, line + 0.25)
         axes.imshow(
-            picture, cmap="RdBu_r" if signed else "gray_r", vmin=-reach * signed, vmax=reach
+            picture,
+            cmap="RdBu_r" if signed else "gray_r",
+            vmin=-reach * signed,
+            vmax=reach,
+            extent=extent,
+            aspect="auto",
         )
-        axes.set(title=legible(title, 14), xticks=[], yticks=[])
-        axes.spines[:].set(visible=True, color="#cccccc")
-    figure.supxlabel("Pixel column", fontsize="medium")
-    figure.supylabel("Pixel row", fontsize="medium")
+        axes.text(place + 0.5, line + 0.2, name, ha="center")
+    axes.set(xlim=(0, 5), ylim=(lines, 0))
+    axes.set_axis_off()

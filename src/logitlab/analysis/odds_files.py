@@ -1,0 +1,72 @@
+"""Odds ratios and their tests, as tracked tables."""
+
+import numpy as np
+
+from logitlab.analysis.files import EXACT, Files, by_columns, plain
+from logitlab.fitting.odds import FEWEST_EVENTS_PER_TERM, FEWEST_GROUPS, Odds, Ratio
+
+HEADER = (
+    *("term", "coefficient", "std_error", "odds_ratio", "ci_low", "ci_high", "p_value"),
+    *("reference", "method", "crude_odds_ratio", "crude_ci_low", "crude_ci_high", "rows", "class"),
+)
+
+
+def why_withheld(odds: Odds) -> str:
+    """It stands in the table's `method`, and on the page."""
+    return {
+        "no terms": "no column is left that varies.",
+        "few events": f"the rarest class has {odds.events:,.0f} training rows for {odds.terms:,} terms, and "
+        f"estimates need at least {FEWEST_EVENTS_PER_TERM} for each term. Use fewer columns.",
+        "unsettled": "it could not be settled whether the unpenalised fit has an optimum.",
+        "separated": "the classes are separated, and Firth's remedy holds only for two classes and "
+        "independent, whole cases.",
+        "few groups": f"rows of one group are not independent, and errors by group need {FEWEST_GROUPS} "
+        "groups or more.",
+    }[odds.withheld or "no terms"]
+
+
+def _method(odds: Odds, ratio: Ratio) -> str:
+    if odds.is_firth:
+        return f"Firth, {'profile' if ratio.profiled else 'Wald'} interval"
+    return (
+        "maximum likelihood"
+        + {"model": "", "robust": ", robust errors", "by group": ", errors by group"}[odds.errors]
+    )
+
+
+def files(odds: Odds, classes: int) -> Files:
+    # Firth's estimates come from a general optimiser, which leaves fewer digits certain.
+    digits = 4 if odds.is_firth else EXACT
+    rows = []
+    for own in odds.ratios:
+        with np.errstate(over="ignore"):
+            ratios, crude = np.exp([own.value, own.low, own.high]), np.exp(own.crude)
+        numbers = plain([own.value, own.error, *ratios], digits)
+        rows.append(
+            (
+                own.term,
+                *numbers,
+                plain(own.p_value, min(digits, 7)),
+                own.reference,
+                _method(odds, own),
+                *plain(crude, 7),
+                own.rows,
+                own.outcome,
+            )
+        )
+    blank = (None,) * 6
+    for cell in odds.strays if rows else ():
+        method = "no estimate: its rows lack an outcome, and are set aside"
+        rows.append((f"{cell.column}={cell.level}", *blank, "", method, *blank[:3], cell.rows, ""))
+    rows = rows or [(None, *blank, None, f"withheld: {why_withheld(odds)}", *blank[:5])]
+    test = "Wald" if odds.tests_are_wald else "likelihood ratio"
+    tests = [
+        (own.name, round(own.statistic, 4), own.freedom, plain(own.p_value, 4), test)
+        for own in odds.tests
+    ]
+    return {
+        "tables/odds_ratios.csv": by_columns(HEADER if classes > 2 else HEADER[:-1], rows),
+        "tables/column_tests.csv": by_columns(
+            ("column", "chi_squared", "df", "p_value", "test"), tests
+        ),
+    }

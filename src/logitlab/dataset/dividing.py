@@ -1,0 +1,198 @@
+"""From a table's labels, ids, groups and times to its classes and each row's segment."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logitlab.arrays import Bools, Floats, Hashes, Ints, uniform
+from logitlab.blocks import Blocks
+from logitlab.dataset import splits
+from logitlab.dataset.copies import copy_groups, linked
+from logitlab.dataset.keys import Keys, checksum
+from logitlab.dataset.splits import TEST, UNUSED, Folds
+from logitlab.errors import UserError, listing, suggestion
+from logitlab.settings import Split
+from logitlab.tables.column import Column, Roles
+from logitlab.tables.grid import Grid
+from logitlab.tables.table import Run
+from logitlab.tables.words import Levels, in_order, merged, spelling_matters
+
+
+@dataclass(frozen=True)
+class Division:
+    """Every row of a table, with its class and its side."""
+
+    classes: list[str]  # of two, the second is the positive one
+    label: Ints  # −1 where there is none
+    segment: Ints
+    admitted: Bools  # by data.where
+    weight: Floats | None
+    group: Hashes | None  # rows that are not independent: of split.group, or copies
+    copies: Ints  # of each class, the rows that repeat another
+
+    @property
+    def test_checksum(self) -> str:
+        return checksum((self.segment == TEST) * 1)
+
+    @property
+    def folds_checksum(self) -> str:
+        return checksum(np.maximum(self.segment + 1, 0))
+
+    def counts(self, segments: int, weighted: bool = False) -> NDArray[Any]:
+        """(1 + segments, classes), with the test split first."""
+        width = len(self.classes) or 1
+        cell = (self.segment.astype(int) - UNUSED) * width + np.maximum(self.label, 0)
+        table = np.bincount(
+            cell, self.weight if weighted else None, (segments - UNUSED) * width
+        ).reshape(-1, width)
+        return table[TEST - UNUSED :]
+
+
+@dataclass(frozen=True)
+class Divider:
+    """The rules of a split. It does not depend on which class is the positive one."""
+
+    roles: Roles
+    split: Split
+    seed: int
+
+    def divide(
+        self, grid: Grid, keys: Sequence[Keys], runs: Blocks[Run], inputs: Sequence[Column]
+    ) -> Division:
+        """Copies are looked for among `inputs`, which `runs` have."""
+        for run in keys:
+            if run.fault:
+                row, column, problem = run.fault
+                raise UserError(
+                    f"{grid.where((run.start[0], run.start[1] + row), column)}: {problem}."
+                )
+        labelled, admitted, content = (
+            np.concatenate([getattr(run, name) for run in keys])
+            for name in ("labelled", "admitted", "content")
+        )
+        by_role: dict[str, Any] = {
+            role: np.concatenate([run.roles[role] for run in keys]) for role in keys[0].roles
+        }
+        if self.roles.where and not admitted.any():
+            raise UserError(f"data.where ({self.roles.where.expression}) admits no row.")
+        segment = np.full(len(labelled), UNUSED, np.int8)
+        weight, group, used = by_role.get("weight"), by_role.get("group"), labelled & admitted
+        if not self.roles.target:
+            if used.sum() < 3:
+                raise UserError(f"{grid.name} has fewer than three rows.")
+            segment[used] = 0
+            return Division([], 0 * segment, segment, admitted, weight, group, np.zeros(1, int))
+        classes, label = _labels(keys, self.roles.target)
+        # The test rows are drawn before the filter, so that a change of it moves no row.
+        (rows,) = (used if self.roles.time else labelled & (label >= 0)).nonzero()
+        copies = np.zeros(len(classes), int)
+        if inputs and not self.roles.time:
+            names = [column.name for column in inputs]
+            twins = copy_groups(runs, names, content[rows], label[rows], rows, self.split.folds)
+            if twins is not None:
+                kept = rows[used[rows]]
+                repeats = np.delete(kept, np.unique(twins[used[rows]], return_index=True)[1])
+                copies = np.bincount(label[repeats], minlength=len(classes))
+                twins = twins if group is None else linked(group[rows], twins)
+                by_role["group"] = group = np.zeros(len(label), np.uint64)
+                group[rows] = twins
+        columns = {role: values[rows] for role, values in by_role.items()}
+        segment[rows] = self._segments(label[rows], columns, admitted[rows])
+        division = Division(classes, label, segment, admitted, weight, group, copies)
+        self._check_folds(division)
+        return division
+
+    def _segments(self, label: Ints, columns: dict[str, Any], admitted: Bools) -> Ints:
+        size, folds, seed = self.split.test_size, self.split.folds, self.seed
+        time, group = columns.get("time"), columns.get("group")
+        if time is not None:
+            test = splits.latest(time, size)
+        elif "id" in columns:
+            test = uniform(columns["id"] if group is None else group, seed) < size
+        elif group is not None:
+            test = splits.grouped_test(label, group, size, seed)
+        else:
+            test = splits.stratified_test(label, size, seed)
+        train, test = ~test & admitted, test & admitted
+        if (size and not test.any()) or train.sum() <= folds:
+            raise UserError(
+                f"split.test_size={size:g} leaves {train.sum()} training rows and {test.sum()} "
+                "test rows. Change it (0 means no test split), or add rows."
+            )
+        segment = np.where(test, TEST, UNUSED).astype(np.int8)
+        if time is not None:
+            segment[train] = splits.periods(time[train], folds + 1)
+        elif group is not None:
+            segment[train] = splits.grouped_folds(label[train], group[train], folds, seed)
+        else:
+            segment[train] = splits.stratified_folds(label[train], folds, seed)
+        return segment
+
+    def _check_folds(self, division: Division) -> None:
+        split, classes = self.split, division.classes
+        folds = Folds.of(split.folds, by_time=bool(split.time))
+        counts = division.counts(folds.train.shape[1])[1:]
+        rare = [
+            f"{name!r} ({total} training row{'s' * int(total != 1)})"
+            for name, total in zip(classes, counts.sum(axis=0), strict=True)
+            if total < split.folds
+        ]
+        if rare:
+            raise UserError(
+                f"Too rare for {split.folds} folds: {listing(rare)}. Merge or remove rare classes, "
+                "mend any that is a misspelling, or lower split.folds."
+            )
+        rule = (
+            "split.time"
+            if split.time
+            else "split.group"
+            if split.group
+            else "keeping copies of a row together"
+        )
+        if not counts.sum(axis=1).all():
+            raise UserError(
+                f"{rule} has too few different values for {split.folds} folds. Lower split.folds."
+            )
+        if len(lost := (folds.train @ counts == 0).any(axis=0).nonzero()[0]):
+            raise UserError(
+                f"Under {rule}, a fold would train without any row of the class "
+                f"{classes[lost[0]]!r}. Lower split.folds, or merge the class with another."
+            )
+
+
+def _labels(keys: Sequence[Keys], target: Column) -> tuple[list[str], Ints]:
+    counts = Counter[str]()
+    for run in keys:
+        counts.update(run.label[run.labelled & run.admitted].counts() if run.label else {})
+    exact = target.exact or spelling_matters(counts)
+    classes = in_order(merged(counts, exact))
+    if len(classes) < 2:
+        only = f"only the class {classes[0]!r}" if classes else "no labels"
+        raise UserError(
+            f"The target {target.name!r} has {only}. It needs rows of two classes or more."
+        )
+    levels = Levels(classes, exact)
+    return classes, np.concatenate(
+        [run.label.index_in(levels).astype(np.int8) for run in keys if run.label]
+    )
+
+
+def with_positive(division: Division, target: str, positive: str | None) -> Division:
+    """With the class that data.positive names as the second."""
+    classes = division.classes
+    if positive is None:
+        return division
+    if len(classes) > 2:
+        raise UserError(f"data.positive needs two classes, and {target!r} has {len(classes)}.")
+    if (place := Levels(classes).place(positive)) < 0:
+        raise UserError(
+            f"data.positive={positive!r} is no class of {target!r}. {suggestion(positive, classes)}"
+        )
+    if place == 1:
+        return division
+    label = np.where(division.label < 0, -1, 1 - division.label).astype(np.int8)
+    return replace(division, classes=classes[::-1], label=label, copies=division.copies[::-1])

@@ -1,0 +1,205 @@
+"""SQL's functions, written in the listed operations. Outside its domain, each gives NULL."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+from logitlab.errors import UserError, suggestion
+from logitlab.expressions.nodes import DAY, Node, call, node_of, when
+
+
+def comparable(node: Node) -> Node:
+    """A date as seconds, since SQLite compares dates as text."""
+    if node.type != "date":
+        return node
+    return (
+        Node("constant", "number", value=node.value)
+        if node.op == "constant"
+        else call("epoch", node)
+    )
+
+
+def extreme(nodes: Sequence[Node], least: bool) -> Node:
+    """LEAST and GREATEST pass over a NULL."""
+    if nodes[0].type == "text":
+        raise UserError("text has no least or greatest, since databases disagree on its order.")
+
+    def better(a: Node, b: Node) -> Node:
+        sides = map(comparable, (b, a) if least else (a, b))
+        return when(call("less", *sides), b, call("coalesce", a, b))
+
+    return reduce(better, nodes)
+
+
+def logarithm(x: Node, base: Node) -> Node:
+    if base.op == "constant" and base.value == 10:
+        return when(call("less", 0.0, x), call("log10", x))
+    return _ln(x) / _ln(base)
+
+
+def _ln(x: Node) -> Node:
+    return when(call("less", 0.0, x), call("ln", x))
+
+
+def exponential(x: Node) -> Node:
+    """PostgreSQL stops at a result that is too large, or too small."""
+    return when(call("less", x, -700.0), 0.0, when(call("less", x, 700.0), call("exp", x)))
+
+
+def _power(x: Node, y: Node) -> Node:
+    if y.op == "constant" and y.value is not None and y.value >= 0 and y.value.is_integer():
+        return call("power", x, y)
+    negative = call("both", call("less", x, 0.0), call("equal", y, call("floor", y)))
+    zero = call("both", call("equal", x, 0.0), call("at_most", 0.0, y))
+    return when(
+        call("either", call("less", 0.0, x), call("either", zero, negative)), call("power", x, y)
+    )
+
+
+def _negative(x: Node) -> Node:
+    return node_of(-x.value) if x.op == "constant" and x.value is not None else x * -1.0
+
+
+def _truncated(x: Node) -> Node:
+    return call("sign", x) * call("floor", call("absolute", x))
+
+
+def _rounded(x: Node, digits: Node | None = None) -> Node:
+    """Halves go away from zero."""
+    scale = 10.0 ** (_whole(digits, -15, 15) if digits else 0)
+    return call("sign", x) * call("floor", call("absolute", x) * scale + 0.5) / scale
+
+
+def _whole(node: Node, low: int, high: int = 10**6) -> int:
+    if (
+        node.op != "constant"
+        or node.value is None
+        or node.value % 1
+        or not low <= node.value <= high
+    ):
+        raise UserError(f"a count or a position must be a plain whole number, from {low}.")
+    return int(node.value)
+
+
+def _substring(text: Node, start: Node, count: Node | None = None) -> Node:
+    return call("substring", text, _whole(start, 1), _whole(count, 0) if count else 10**6)
+
+
+def _text_of(node: Node) -> str:
+    if node.op != "constant" or not node.value:
+        raise UserError("what is searched for must be plain text, such as 'abc'.")
+    return str(node.value)
+
+
+def _starts_with(text: Node, start: Node) -> Node:
+    return call("equal", call("substring", text, 1, len(_text_of(start))), start)
+
+
+def _ends_with(text: Node, end: Node) -> Node:
+    return call("equal", call("right", text, len(_text_of(end))), end)
+
+
+def like(text: Node, pattern: Node, any_case: bool) -> Node:
+    """Not as LIKE, which ignores case in some databases."""
+    written = _text_of(pattern)
+    core = written.strip("%")
+    if "%" in core or "_" in core or not core:
+        raise UserError("LIKE takes only the patterns 'abc%', '%abc' and '%abc%', without _.")
+    text, sought = (
+        (call("lower", text), node_of(core.lower())) if any_case else (text, node_of(core))
+    )
+    if written.startswith("%"):
+        return call("contains", text, sought) if written.endswith("%") else _ends_with(text, sought)
+    return _starts_with(text, sought) if written.endswith("%") else call("equal", text, sought)
+
+
+def days_between(start: Node, end: Node) -> Node:
+    return (comparable(end) - comparable(start)) / DAY
+
+
+def _count(date: Node, seconds: int) -> Node:
+    return call("floor", comparable(date) / seconds)
+
+
+DATE_PARTS: dict[str, Callable[[Node], Node]] = {
+    "year": partial(call, "year"),
+    "quarter": lambda date: call("floor", (call("month", date) + 2) / 3),
+    "month": partial(call, "month"),
+    "day": partial(call, "day"),
+    "dow": lambda date: (_count(date, DAY) + 4) % 7,
+    "isodow": lambda date: (_count(date, DAY) + 3) % 7 + 1,
+    "hour": lambda date: _count(date, 3600) % 24,
+    "minute": lambda date: _count(date, 60) % 60,
+}
+_COUNTS: dict[str, Callable[[Node], Node]] = {
+    "year": partial(call, "year"),
+    "month": lambda date: call("year", date) * 12 + call("month", date),
+    "day": partial(_count, seconds=DAY),
+    "hour": partial(_count, seconds=3600),
+    "minute": partial(_count, seconds=60),
+}
+
+
+def date_part(name: str, date: Node) -> Node:
+    part = {"dayofweek": "dow", "dayofweekiso": "isodow"}.get(name.lower(), name.lower())
+    if part not in DATE_PARTS:
+        raise UserError(f"a date has no part {name!r}. {suggestion(name, DATE_PARTS)}")
+    return DATE_PARTS[part](date)
+
+
+def date_diff(unit: str, start: Node, end: Node) -> Node:
+    """How many times the calendar's unit turns between the two."""
+    if not (count := _COUNTS.get(unit.lower().removesuffix("s"))):
+        raise UserError(f"date_diff has no unit {unit!r}. {suggestion(unit, _COUNTS)}")
+    return count(end) - count(start)
+
+
+# By sqlglot's name: the types of the arguments, with ! for those that are needed; and the meaning.
+FUNCTIONS: dict[str, tuple[str, Callable[..., Node]]] = {
+    "add": ("number! number!", lambda a, b: a + b),
+    "mul": ("number! number!", lambda a, b: a * b),
+    "div": ("number! number!", lambda a, b: a / b),
+    "mod": ("number! number!", lambda a, b: a - _truncated(a / b) * b),
+    "neg": ("number!", _negative),
+    "pow": ("number! number!", _power),
+    "abs": ("number!", partial(call, "absolute")),
+    "sign": ("number!", partial(call, "sign")),
+    "floor": ("number!", partial(call, "floor")),
+    "ceil": ("number!", lambda x: _negative(call("floor", _negative(x)))),
+    "trunc": ("number!", _truncated),
+    "round": ("number! number", _rounded),
+    "sqrt": ("number!", lambda x: when(call("at_most", 0.0, x), call("sqrt", x))),
+    "exp": ("number!", exponential),
+    "ln": ("number!", _ln),
+    "sin": ("number!", partial(call, "sin")),
+    "cos": ("number!", partial(call, "cos")),
+    "pi": ("", lambda: node_of(3.141592653589793)),
+    "and": ("boolean! boolean!", partial(call, "both")),
+    "or": ("boolean! boolean!", partial(call, "either")),
+    "not": ("boolean!", partial(call, "negate")),
+    **{name: ("text!", partial(call, name)) for name in ("lower", "upper", "trim", "length")},
+    "substring": ("text! number! number", _substring),
+    "left": ("text! number!", lambda text, count: _substring(text, node_of(1), count)),
+    "right": ("text! number!", lambda text, count: call("right", text, _whole(count, 1))),
+    "dpipe": ("text! text!", partial(call, "concat")),
+    "replace": (
+        "text! text! text!",
+        lambda text, old, new: call("replace", text, _text_of(old), new),
+    ),
+    "contains": ("text! text!", lambda text, part: call("contains", text, _text_of(part))),
+    "startswith": ("text! text!", _starts_with),
+    "endswith": ("text! text!", _ends_with),
+    "date_part": ("text! date!", lambda part, date: date_part(_text_of(part), date)),
+    **{
+        name: ("date!", partial(date_part, name))
+        for name in (
+            "year",
+            "quarter",
+            "month",
+            "day",
+            "hour",
+            "minute",
+            "dayofweek",
+            "dayofweekiso",
+        )
+    },
+}

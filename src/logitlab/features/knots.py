@@ -1,0 +1,108 @@
+"""Where a number's axis gets its knots. They reach Git, so none is a value that only a few rows
+have."""
+
+from dataclasses import dataclass
+from math import floor, log10
+
+import numpy as np
+
+from logitlab.arrays import Floats, Ints
+from logitlab.tables.words import FEWEST_SHARING
+
+# An effect is level beyond so large a share of the rows, at either end.
+TAIL = 0.002
+FEWEST, MOST = 12, 32
+# A column of few values has a knot at each, if there are enough rows for each.
+MOST_VALUES, ROWS_PER_VALUE = 128, 50
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The different values of a number, rising, with their weights and their rows."""
+
+    values: Floats
+    mass: Floats
+    rows: Ints
+
+    @staticmethod
+    def of(numbers: Floats, weight: Floats) -> "Spread":
+        known = ~np.isnan(numbers)
+        values, index, rows = np.unique(numbers[known], return_inverse=True, return_counts=True)
+        return Spread(values, np.bincount(index, weight[known]) * 1.0, rows)
+
+    @property
+    def median(self) -> float:
+        if not len(self.values):
+            return 0.0
+        reached = self.mass.cumsum()
+        return float(
+            self.values[
+                np.searchsorted(reached, reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
+            ].mean()
+        )
+
+    def reaching(self, shares: Floats) -> Ints:
+        reached = self.mass.cumsum()
+        return np.searchsorted(reached, (shares - 1e-9) * reached[-1]).clip(max=len(reached) - 1)
+
+    def knots(self, count: int | None = None) -> tuple[float, ...]:
+        """At most `count`, or as many as the rows allow. A rare value gives way to the point half
+        way to its neighbour, so that a change of units moves the knots with it."""
+        values, cases = self.values, self.mass.sum()
+        if count is None and len(values) <= min(MOST_VALUES, cases / ROWS_PER_VALUE):
+            count = MOST_VALUES
+        count = count or int(np.clip(np.sqrt(cases) / 2, FEWEST, MOST))
+        first, last = self.reaching(np.array([TAIL, 1 - TAIL]))
+        if last == first:  # nearly all rows have one value
+            first, last = 0, len(values) - 1
+        chosen = first + _spaced(self.mass[first : last + 1], count)
+        inward = np.where(chosen < (first + last) / 2, chosen + 1, chosen - 1).clip(
+            0, len(values) - 1
+        )
+        knots = np.where(
+            self.rows[chosen] < FEWEST_SHARING,
+            (values[chosen] + values[inward]) / 2,
+            values[chosen],
+        )
+        if knots.min() == knots.max():
+            knots = values[first] + (values[last] - values[first]) * np.array([0.25, 0.75])
+        return tuple(
+            sorted({tidy(knot, values[last] - values[first], 10) for knot in knots.tolist()})
+        )
+
+    def edges(self, bins: int) -> tuple[float, ...]:
+        """Between values, so that the bins hold about equal shares of the rows."""
+        values = self.values
+        below = np.unique(self.reaching(np.arange(1, bins) / bins).clip(max=len(values) - 2))
+        gaps = zip(values[below].tolist(), values[below + 1].tolist(), strict=True)
+        return (
+            tuple(tidy((low + high) / 2, high - low, 2) for low, high in gaps)
+            if len(values) > 1
+            else ()
+        )
+
+
+def _spaced(mass: Floats, count: int) -> Ints:
+    """At quantiles, closer in the tails; a value that most rows share does not take them all."""
+    if len(mass) <= count:
+        return np.arange(len(mass))
+    for _ in range(5):
+        mass = np.minimum(mass, mass.sum() / count)
+    middle = mass.cumsum() - mass / 2
+    shares = (1 - np.cos(np.linspace(0, np.pi, count))) / 2
+    return np.unique(
+        np.searchsorted((middle - middle[0]) / (middle[-1] - middle[0]), shares - 1e-9)
+    )
+
+
+def tidy(value: float, unit: float, digits: int) -> float:
+    """Rounded to so many digits of `unit`."""
+    return round(float(value), digits - 1 - floor(log10(unit))) + 0.0 if unit > 0 else float(value)
+
+
+def round_span(low: float, high: float) -> tuple[float, float]:
+    """Round numbers just outside the two."""
+    step = 10.0 ** (floor(log10(high - low or abs(high) or 1.0)) - 1)
+    return tidy((np.ceil(low / step) - 1) * step, step, 2), tidy(
+        (floor(high / step) + 1) * step, step, 2
+    )

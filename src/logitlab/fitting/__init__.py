@@ -1,0 +1,1 @@
+"""Fitting and choosing models: studies, tuning, learned effects and odds ratios."""

@@ -1,0 +1,205 @@
+"""The order in which one fit takes effects up, and what each must show to stay.
+
+Evidence is a log Bayes factor. The more there are to choose from, the more one needs, since the
+best of many flukes looks good; the more have proved real, the less.
+"""
+
+from math import log
+
+import numpy as np
+
+from logitlab.arrays import Floats
+from logitlab.features.proposals import SIMPLE, Proposal
+from logitlab.fitting.learning import screening
+from logitlab.fitting.learning.pooling import best_pool
+from logitlab.fitting.learning.rows import Rows
+from logitlab.fitting.learning.working import Bar, Member, Working
+from logitlab.logistic.loss import sigmoid
+
+# What a column and a curve need. Noise gets this much about one time in twenty.
+COLUMN, CURVE = 1.1, 1.0
+# Beyond the price of choosing: what a pair needs, and what puts a column beyond doubt.
+PAIR, CLEAR = 0.0, 4.0
+# A table with so many clear pairs probably has more, and each then needs less.
+RICH = 3
+PAIR_ROUNDS, PAIRS_PER_ROUND, MOST_PAIRS = 3, 12, 24
+MOST_AT_ONCE = 200
+POOLED_WAVES = 12
+LEAST_CHANCE = 0.15
+
+
+def search(rows: Rows) -> dict[Proposal, Floats]:
+    """The proposals that the model keeps, each with its terms' prior variances, 0 for one left
+    out."""
+    model = Working(rows)
+    _start(model)
+    if _add_curves(model):
+        model.refit()
+    _add_pairs(model)
+    has_pool = _pool_weak_effects(model)
+    if has_pool and sum(len(own.shapes) for own in model.members if not own.is_coded) > max(
+        rows.cases, 300
+    ):
+        # With more terms than rows, there is nothing more to learn of any one of them.
+        return {own: _variances(member) for own, member in model.members.items()}
+    if has_pool:
+        model.refit()
+    choices = _curve_choices(model)
+    model.prune(model.of_kind("curve"), lambda _, left: log(max(choices / left, 1)) + CURVE)
+    model.prune(model.of_kind(*SIMPLE), _column_bar(model))
+    model.refit()
+    if len(rows.outline.dense) > MOST_AT_ONCE and not has_pool:
+        _hedge(model)
+    return {own: _variances(member) for own, member in model.members.items()}
+
+
+def _variances(member: Member) -> Floats:
+    places = np.arange(len(member.variances))
+    kept = np.isin(places, member.active) if member.has_pieces else True
+    return np.asarray(
+        member.variances
+        * (places < POOLED_WAVES if member.is_pooled and member.has_pieces else kept)
+    )
+
+
+def _column_bar(model: Working) -> Bar:
+    choices = len(model.rows.outline.proposals.simple)
+    return lambda _, left: min(log(choices / left) + 0.2, max(log(choices / left) - 0.5, COLUMN))
+
+
+def _start(model: Working) -> None:
+    """With what the user asked for, and all lines and levels; or, of very many, with those that
+    show, a few at a time."""
+    outline = model.rows.outline
+    proposals, wishes = outline.proposals, outline.proposals.wishes
+    is_narrow = _is_narrow(model)
+    for proposal in proposals.simple:
+        is_wished = proposal.variables[0] in wishes.kept
+        if is_narrow or is_wished or proposal.is_coded:
+            model.admit(proposal, is_wished=is_wished)
+    curves = [proposals.curve(at) for at in sorted(wishes.curves or ()) if proposals.may_bend(at)]
+    for proposal in [*curves, *(proposals.pair(*pair) for pair in wishes.pairs or ())]:
+        _admit(model, proposal, is_wished=True)
+    model.refit()
+    if is_narrow:
+        model.refit()
+        return
+    bar = _column_bar(model)
+    many = int(min(20, model.rows.cases / 12)) + 1
+    # Real effects look stronger once the others are in, so many get a try. But many flukes
+    # together can also hide one, so a few get a try alone.
+    for count in (many, 2, 2 * many, 2, 4 * many, 2, 2):
+        before = set(model.members)
+        for lead in screening.simple_leads(model, int(min(count, model.rows.cases / 12 + 1))):
+            model.admit(lead.proposal, lead.weights)
+        model.refit()
+        model.refit()
+        model.prune(model.of_kind(*SIMPLE), bar)
+        model.refit()
+        if count == 2 and set(model.members) == before:
+            return
+
+
+def _is_narrow(model: Working) -> bool:
+    outline = model.rows.outline
+    return (
+        len(outline.dense) <= min(MOST_AT_ONCE, model.rows.cases / 2)
+        and len(outline.terms) <= 3 * MOST_AT_ONCE
+    )
+
+
+def _hedge(model: Working) -> None:
+    """Among very many columns, one that just fails to prove itself may well be real. It is shrunk
+    to the chance of that."""
+    odds = (len(model.of_kind(*SIMPLE)) + 2) / len(model.rows.outline.proposals.simple)
+    for lead in screening.simple_leads(model, len(model.members) + 2):
+        chance = float(sigmoid(np.array(lead.evidence + log(odds))))
+        if chance > LEAST_CHANCE:
+            bend = model.rows.sums(lead.proposal, model.residuals).bend.mean()
+            weights = lead.weights * chance / (1 + (1 - chance) * lead.weights * bend)
+            model.admit(lead.proposal, weights, is_pooled=True)
+
+
+def _admit(
+    model: Working, proposal: Proposal, weights: Floats | None = None, is_wished: bool = False
+) -> None:
+    """A curve or a pair, with its columns' own lines and levels."""
+    for simple in model.rows.outline.proposals.simple_of(proposal.variables):
+        if simple not in model.members:
+            model.admit(simple)
+    model.admit(proposal, weights, is_wished=is_wished)
+
+
+def _curve_choices(model: Working) -> int:
+    proposals = model.rows.outline.proposals
+    return sum(map(proposals.may_bend, range(len(proposals.variables))))
+
+
+def _add_curves(model: Working) -> bool:
+    choices, count = _curve_choices(model), len(model.of_kind("curve"))
+    ranked = enumerate(screening.curve_leads(model), count + 1)
+    leads = [lead for place, lead in ranked if lead.evidence > max(log(choices / place) - 2, 0)]
+    for lead in leads:
+        _admit(model, lead.proposal, lead.weights)
+    return bool(leads)
+
+
+def _add_pairs(model: Working) -> None:
+    """In rounds, since one pair can hide another. Only at the end must each show its full worth."""
+    wishes = model.rows.outline.proposals.wishes
+    most = MOST_PAIRS if wishes.most_pairs is None else wishes.most_pairs
+    if (
+        wishes.pairs is not None
+        or not most
+        or len(variables := screening.paired_variables(model)) < 2
+    ):
+        return
+    screen, tried = screening.PairScreen(model, variables), set[Proposal]()
+
+    def count_above(margin: float) -> int:
+        pairs = model.of_kind("pair")
+        return len(pairs) - len(
+            model.weak(pairs, lambda own, _: screen.price(own.proposal) + margin)
+        )
+
+    for turn in range(PAIR_ROUNDS):
+        count = len(model.of_kind("pair"))
+        new = [
+            lead
+            for lead in screen.leads(PAIRS_PER_ROUND + len(tried))
+            if lead.proposal not in tried
+        ]
+        ranked = enumerate(
+            new[: min(PAIRS_PER_ROUND, max(MOST_PAIRS, most) + 6 - count)], count + 1
+        )
+        leads = [
+            lead
+            for place, lead in ranked
+            if lead.evidence > (screen.price(lead.proposal) - log(place)) / 2 - 1
+        ]
+        for lead in leads:
+            _admit(model, lead.proposal, lead.weights)
+            tried.add(lead.proposal)
+        if not ((turn == 1 and _add_curves(model)) or leads):
+            break
+        model.refit()
+        if not count_above(PAIR - 2):
+            break
+        model.prune(model.of_kind("pair"), lambda *_: 0.5)
+    if tried:
+        clear = count_above(PAIR)
+        margin = PAIR - (2 * log(clear) if clear >= RICH else 0)
+        model.prune(
+            model.of_kind("pair"),
+            lambda own, left: np.inf if left > most else screen.price(own.proposal) + margin,
+        )
+        model.refit()
+
+
+def _pool_weak_effects(model: Working) -> bool:
+    clear = log(len(model.rows.outline.proposals.simple)) + CLEAR
+    doubted = [own for own in model.of_kind(*SIMPLE, "curve") if not own.proposal.is_coded]
+    pool = best_pool(model, model.weak(doubted, lambda *_: clear))
+    for proposal, weights in pool.weights.items() if pool else ():
+        model.admit(proposal, weights, is_pooled=True)
+    return bool(pool)

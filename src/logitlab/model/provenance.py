@@ -1,0 +1,44 @@
+"""What a model remembers of its training. None of it is a row."""
+
+from msgspec import field
+
+from logitlab.dataset.weights import WeightKind
+from logitlab.records import Record
+from logitlab.scoring.drift import Bins
+from logitlab.settings import Split
+from logitlab.tables.column import FileLayout, Roles
+
+
+class Raised(Record, frozen=True):
+    """An alarm of the model's report, so that a comparison can tell a new one."""
+
+    kind: str
+    columns: tuple[str, ...] = ()
+
+
+class Training(Record, frozen=True):
+    """For `diff` to prove which rows the model has never seen, and `evaluate` to see drift."""
+
+    rows: int
+    class_rows: dict[str, int]
+    layout: FileLayout
+    roles: Roles
+    split: Split
+    seed: int
+    digests: dict[str, str] = field(default_factory=dict)
+    test_checksum: str | None = None
+    folds_checksum: str | None = None
+    has_copies: bool = False  # whether copies of a row were kept on one side
+    weight_kind: WeightKind | None = None
+    class_shares: list[float] = field(default_factory=list)  # by weight
+    refitted: bool = False  # so that it has no scores of its own
+    learned: bool = False
+    nested: bool = False  # whether each fold made its own choices
+    cv: dict[str, float | None] = field(default_factory=dict)
+    folds: dict[str, list[float | None]] = field(default_factory=dict)
+    test: dict[str, float | None] = field(default_factory=dict)
+    test_intervals: dict[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    alarms: list[Raised] | None = None  # None where the release that trained it kept none
+    bins: dict[str, Bins] = field(default_factory=dict)  # of each column
+    score_bins: Bins | None = None
+    gaps: tuple[str, ...] = ()  # the columns that had missing values

@@ -1,0 +1,71 @@
+"""Many fits' scores on a design, each on the rows that it is held to, in one pass."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from logitlab.arrays import Bools, Floats
+from logitlab.logistic import loss
+from logitlab.logistic.design import Design, DesignRows
+from logitlab.scoring.ranking import MOST_EXACT_ROWS, Ranking
+from logitlab.scoring.scores import Scored, Tally, macro_auc, predicted, rankings
+
+T = TypeVar("T")
+
+
+def _held_sums(design: Design, held: Bools, measure: Callable[[int, DesignRows], T]) -> list[T]:
+    """For each row of `held`, the total of `measure` over the rows in its segments."""
+
+    def of_block(block: DesignRows) -> list[T]:
+        chosen = (segments[block.segment].nonzero()[0] for segments in held)
+        return [
+            measure(fit, block if len(rows) == len(block) else block[rows])
+            for fit, rows in enumerate(chosen)
+        ]
+
+    return design.blocks.sum(of_block)
+
+
+def tallies(design: Design, theta: Floats, held: Bools, thresholds: Floats) -> list[Tally]:
+    """Each fit of `theta` (fits, outputs, columns), on its own row of `held` (fits, segments)."""
+    rounded = design.rows > MOST_EXACT_ROWS
+
+    def of_block(block: DesignRows) -> list[Tally]:
+        sums = []
+        for fit, (raw, segments) in enumerate(zip(block.raw(theta), held, strict=True)):
+            (rows,) = segments[block.segment].nonzero()
+            raw = raw.take(rows, axis=1)
+            scored = Scored(
+                raw, predicted(raw, thresholds[fit]), block.label[rows], block.weight[rows]
+            )
+            sums.append(scored.tally(around=theta[fit, :, 0] if rounded else None))
+        return sums
+
+    return design.blocks.sum(of_block)
+
+
+def held_out_scores(design: Design, theta: Floats, held: Bools, score: str) -> Floats:
+    """`accuracy`, `log_loss` or `roc_auc` of `theta` (fits, variants, outputs, columns), for each
+    fit and variant. The variants, such as the λ of a path, share the fit's rows."""
+    rounded = design.rows > MOST_EXACT_ROWS
+
+    def ranked(fit: int, block: DesignRows) -> list[list[Ranking]]:
+        return [
+            rankings(raw, block.label, block.weight, variant[:, 0] if rounded else None)
+            for raw, variant in zip(block.raw(theta[fit]), theta[fit], strict=True)
+        ]
+
+    def total(fit: int, block: DesignRows) -> Floats:
+        raw = block.raw(theta[fit])
+        by_row = (
+            predicted(raw) == block.label
+            if score == "accuracy"
+            else loss.loss_and_slope(raw, block.label)[0]
+        )
+        return np.asarray(by_row @ block.weight)
+
+    if score == "roc_auc":
+        return np.array([list(map(macro_auc, fit)) for fit in _held_sums(design, held, ranked)])
+    weight = held @ design.totals.sum(axis=1)
+    return np.asarray(_held_sums(design, held, total) / np.where(weight, weight, np.nan)[:, None])

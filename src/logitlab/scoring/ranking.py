@@ -1,0 +1,82 @@
+"""Scores of positive and negative rows, in a form that adds up over blocks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from logitlab.arrays import Bools, Floats
+from logitlab.logistic.loss import sigmoid
+
+# On more rows than this, scores are rounded to eight bits and counted, so memory stays bounded.
+MOST_EXACT_ROWS = 500_000
+
+
+class Steps(NamedTuple):
+    """Log odds (rows,), and the weight on either side at each (..., rows)."""
+
+    score: Floats
+    positive: Floats
+    negative: Floats
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """How a model orders rows. Weights may have a leading axis, one for each resampling."""
+
+    pieces: tuple[Steps, ...]
+    rounded: bool
+
+    @staticmethod
+    def of(
+        score: Floats, positive: Bools, weight: Floats, around: float | None = None
+    ) -> "Ranking":
+        """With `around`, keep only the leading bits of each score's distance from it."""
+        if around is not None:
+            bits = ((score - around).astype(np.float32).view(np.uint32) + 0x8000) >> 16
+            hits, all_rows = (np.bincount(bits, own) for own in (weight * positive, weight))
+            (filled,) = all_rows.nonzero()
+            score = (filled.astype(np.uint32) << 16).view(np.float32).astype(float) + around
+            return Ranking((Steps(score, hits[filled], (all_rows - hits)[filled]),), True)
+        hits = weight * positive
+        return Ranking((Steps(score, hits, weight - hits),), False)
+
+    def __add__(self, other: "Ranking") -> "Ranking":
+        both = Ranking(self.pieces + other.pieces, self.rounded)
+        crowded = self.rounded and sum(len(piece.score) for piece in both.pieces) > 8192
+        return Ranking((both.steps,), True) if crowded else both
+
+    @cached_property
+    def steps(self) -> Steps:
+        """At distinct, rising scores."""
+        first, *more = self.pieces
+        score, *sides = (
+            (np.concatenate(own, -1) for own in zip(*self.pieces, strict=True)) if more else first
+        )
+        order = score.argsort()
+        score, sides = score.take(order), [side.take(order, axis=-1) for side in sides]
+        if (tied := score[1:] == score[:-1]).any():
+            (starts,) = np.r_[True, ~tied].nonzero()
+            score, sides = score[starts], [np.add.reduceat(side, starts, -1) for side in sides]
+        return Steps(score, *sides)
+
+    @property
+    def auc(self) -> Floats:
+        """NaN without both classes."""
+        _, positive, negative = self.steps
+        below = negative.cumsum(axis=-1)
+        pairs = positive.sum(axis=-1) * negative.sum(axis=-1)
+        return np.asarray(
+            np.vecdot(positive, below - negative / 2) / np.where(pairs > 0, pairs, np.nan)
+        )
+
+    def cuts(self) -> tuple[Floats, Floats, Floats]:
+        """Falling thresholds between the scores, and the true and false positives of each."""
+        score, positive, negative = (own[::-1] for own in self.steps)
+        edges = np.r_[1.0, sigmoid(score), 0.0]
+        return (
+            (edges[:-1] + edges[1:]) / 2,
+            np.r_[0, positive.cumsum()],
+            np.r_[0, negative.cumsum()],
+        )

@@ -1,0 +1,177 @@
+"""The one place where settings are put together.
+
+From the weakest: the defaults, the data set's file, presets, `params.yaml`, and overrides.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from logitlab.errors import UserError, listing, suggestion
+from logitlab.settings import (
+    NO_TABLE,
+    Settings,
+    defaults,
+    flattened,
+    keys,
+    nested,
+    takes_list,
+    takes_names,
+    unknown_key,
+)
+from logitlab.settings.files import SWITCHES, read_yaml
+
+
+@dataclass(frozen=True)
+class Conf:
+    """The folder `conf/`, on disk or at a Git revision."""
+
+    names: Callable[[str], Sequence[str]]  # of a group's files, without `.yaml`
+    text: Callable[[str], str]  # of a path
+
+    def option(self, group: str, name: object) -> dict[str, Any]:
+        if name not in (names := self.names(group)):
+            hint = suggestion(str(name), names) if names else "That folder has none."
+            what = "dataset" if group == "dataset" else "preset"
+            raise UserError(f"There is no {what} {name!r} in conf/{group}. {hint}")
+        path = f"conf/{group}/{name}.yaml"
+        if group == "dataset":
+            return flattened(read_yaml(self.text(path), path))
+        return flattened({group: read_yaml(self.text(path), path, group)})
+
+
+def compose(params: Mapping[str, Any], changes: Mapping[str, Any], conf: Conf) -> Settings:
+    """`params` and `changes` are by dotted key. A null defers to the next weaker."""
+    chosen = {key: value for key, value in {**params, **changes}.items() if value is not None}
+    from_presets: dict[str, Any] = {}
+    for key in [key for key in chosen if key.endswith(".preset")]:
+        from_presets |= conf.option(key.removesuffix(".preset"), chosen.pop(key))
+    # params.yaml spells the defaults out, and a preset must be able to replace those.
+    usual = defaults()
+    for key, value in from_presets.items():
+        if key not in changes and chosen.get(key) in (None, usual.get(key)):
+            chosen[key] = value
+    own = conf.option("dataset", chosen.get("dataset"))
+    if chosen.get("features.learn"):
+        own = {key: value for key, value in own.items() if not key.startswith("features.")}
+    return resolve(own | chosen)
+
+
+def resolve(given: Mapping[str, Any]) -> Settings:
+    """From values by dotted key, and the defaults."""
+    values = {key: _normal(key, value) for key, value in given.items() if value is not None}
+    if unknown := [key for key in values if key not in keys() and not key.startswith("source.")]:
+        section = f" To choose a preset, set {unknown[0]}.preset." * ("." not in unknown[0])
+        raise UserError(unknown_key(unknown[0]) + section * (f"{unknown[0]}.preset" in keys()))
+    try:
+        settings = msgspec.convert(nested(values), Settings)
+    except msgspec.ValidationError as error:
+        raise UserError(_explain(str(error), values)) from None
+    if settings.engine.address:
+        settings = replace(settings, engine=replace(settings.engine, kind="dask"))
+    if settings.features.learn is None:
+        settings = replace(
+            settings, features=replace(settings.features, learn=not _plain(settings))
+        )
+    _check_together(settings)
+    return settings
+
+
+def _normal(key: str, value: Any) -> Any:
+    """Names are text, even where Python was given `1`; and one name will do for a list."""
+    if key in SWITCHES and isinstance(value, int):
+        return value
+    if key == "data.missing" and isinstance(value, Mapping):
+        return {str(name): _normal(key, marks) for name, marks in value.items()}
+    if takes_list(key) and isinstance(value, str | int | float):
+        value = [value]
+    return _texts(value) if takes_names(key) else getattr(value, "tolist", lambda: value)()
+
+
+def _texts(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(name): _texts(member) for name, member in value.items()}
+    is_list = hasattr(value, "__iter__") and not isinstance(value, str)
+    return list(map(_texts, value)) if is_list else str(value)
+
+
+def _explain(problem: str, values: dict[str, Any]) -> str:
+    cause, _, place = problem.partition(" - at `$.")
+    key = re.sub(r"\[.*|`", "", place)
+    if "enum" in cause:
+        wrong = cause.rpartition(" ")[2].strip("'")
+        cause = suggestion(wrong, re.findall(r"'(.*?)'", str(keys().get(key))))
+    elif key == "train.threshold":
+        cause = "Give a probability, a share of the rows such as 10%, f1, balanced_accuracy or cost"
+    elif key == "features.pairs":
+        cause = "Give a number, or a list of pairs such as [[age,sex]]"
+    return f"{key} cannot be {values.get(key)!r}. {cause.replace('`', '').rstrip('.')}."
+
+
+def _plain(settings: Settings) -> list[str]:
+    """The settings at hand that only the plain model has."""
+    features, train = settings.features, settings.train
+    own = {
+        "features.degree above 1": features.degree > 1,
+        "features.scale=false": not features.scale,
+        "train.l1_ratio above 0": train.l1_ratio > 0,
+        f"train.solver={train.solver}": train.solver != "newton",
+    }
+    return [name for name, is_set in own.items() if is_set]
+
+
+def _check_together(settings: Settings) -> None:
+    data, features, train, engine = (
+        settings.data,
+        settings.features,
+        settings.train,
+        settings.engine,
+    )
+    is_custom = not (settings.source.built_in or settings.source.file)
+    is_bounded = features.rising or features.falling
+    faults = [
+        (
+            data.path != NO_TABLE and not is_custom,
+            f"data.path is set, but dataset is {settings.dataset}. Set dataset=custom to read it.",
+        ),
+        (
+            settings.split.group and settings.split.time,
+            "split.group and split.time cannot both hold: a group that spans a cut in time would "
+            "be on both sides of it. Keep the one that matches how the model will be used.",
+        ),
+        (data.weight_kind and not data.weight, "data.weight_kind needs data.weight."),
+        (data.positive and not data.target, "data.positive needs data.target."),
+        (
+            train.l1_ratio and train.solver != "newton",
+            f"train.solver={train.solver} has no lasso. Use train.solver=newton.",
+        ),
+        (
+            engine.kind == "dask" and train.solver == "sklearn",
+            "train.solver=sklearn needs the table in memory, so it cannot run on engine.kind=dask.",
+        ),
+        (
+            engine.workers and engine.address,
+            "engine.workers cannot change the cluster at engine.address. Leave one out.",
+        ),
+        (
+            features.learn and _plain(settings),
+            f"Only the plain model has {listing(_plain(settings))}. Set features.learn=false.",
+        ),
+        (
+            not features.learn and isinstance(features.pairs, int) and features.pairs,
+            "Only the learned model looks for pairs. Name them, as in features.pairs=[[a,b]], or "
+            "set features.learn=true.",
+        ),
+        (
+            is_bounded and (features.degree > 1 or train.l1_ratio or train.solver != "newton"),
+            "features.rising and features.falling need features.degree=1, train.l1_ratio=0 and "
+            "train.solver=newton.",
+        ),
+    ]
+    for fault, message in faults:
+        if fault:
+            raise UserError(message)

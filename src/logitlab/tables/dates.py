@@ -1,0 +1,93 @@
+"""Dates, and times of day, as people write them."""
+
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logitlab.arrays import Bools, Floats
+from logitlab.tables.cells import is_moment, matches, text
+from logitlab.tables.numbers import numbers
+
+DAY = 86_400
+# A spreadsheet counts days from 30 December 1899. These are the years 1908 to 2119.
+SERIAL_1970, SERIALS = 25_569, (3000, 80_000)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY_AND_MONTH = r"^(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)[./-](?:\d{4}|\d\d)(?:[ ,T]|$)"
+_DATE = (
+    rf"(?i)^\d{{4}}[./-]\d\d?[./-]\d\d?([ T]|$)|^\d{{4}}-(0[1-9]|1[0-2])$|{_DAY_AND_MONTH}"
+    rf"|^([a-z]+, )?(\d\d?[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
+)
+_BEFORE_YEAR = rf"(?i)^(?P<start>\d\d?[./ -](?:\d\d?|{_MONTH})[./ -])"
+# 00 to 39 are of this century and 69 to 99 of the last. The years between could be of either.
+UNSURE_CENTURY = rf"{_BEFORE_YEAR}([45]\d|6[0-8])\b"
+# A month stands for its first day, and a short year gets its century.
+_SPELLED_OUT = (
+    (rf"(?i)^({_MONTH})(?:[ /-](\d{{4}})|-(\d\d))$", r"1-\1-\2\3"),
+    (rf"(?i)^(\d{{4}})[ /-]({_MONTH})$", r"1-\2-\1"),
+    (r"^(0?[1-9]|1[0-2])[/-]((?:19|20)\d\d)$", r"\2-\1-1"),
+    (rf"{_BEFORE_YEAR}([0-3]\d)\b", r"\120\2"),
+    (rf"{_BEFORE_YEAR}(\d\d)\b", r"\119\2"),
+)
+_ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)$"
+_CLOCK = (
+    r"(?i)^(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]\.?m\.?)?$"
+)
+
+
+def dates(cells: pa.Array, dayfirst: bool = False, utc: bool = False) -> Floats:
+    """Seconds since 1970; NaN where a cell is no date. A zoned time goes by its own clock, unless
+    `utc`."""
+    if is_moment(cells):
+        if getattr(cells.type, "tz", None) and not utc:
+            cells = pc.local_timestamp(cells)
+        return _seconds(cells.to_numpy(zero_copy_only=False))
+    encoded = text(cells).dictionary_encode()
+    strings, seconds = encoded.dictionary, np.full(len(encoded.dictionary), np.nan)
+    for pattern, replacement in (*_SPELLED_OUT, *[(_ZONE, r"\1")] * (not utc)):
+        strings = pc.replace_substring_regex(strings, pattern, replacement)
+    ordered = matches(strings, _DAY_AND_MONTH)
+    for chosen, day_leads in ((matches(strings, _DATE) & ~ordered, False), (ordered, dayfirst)):
+        if chosen.any():
+            seconds[chosen] = _parsed(strings.filter(chosen).to_pylist(), day_leads)
+    return np.asarray(seconds[encoded.indices.to_numpy()])
+
+
+def _parsed(strings: list[str], dayfirst: bool) -> Floats:
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(
+            strings, format="mixed", dayfirst=dayfirst, errors="coerce", utc=True
+        )
+    return _seconds(moments.tz_localize(None).to_numpy())
+
+
+def _seconds(moments: np.ndarray) -> Floats:
+    return np.asarray((moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+
+
+def from_serials(days: Floats) -> Floats:
+    return np.round((days - SERIAL_1970) * DAY)
+
+
+def clock_times(cells: pa.Array) -> Floats:
+    """Seconds since midnight, of `14:05` or `2:05 pm`; NaN where a cell is no time."""
+    parts = pc.extract_regex(text(cells), _CLOCK)
+    hour, minute, second = (
+        numbers(pc.struct_field(parts, name)) for name in ("hour", "minute", "second")
+    )
+    half = text(pc.struct_field(parts, "half"))
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "(?i)^p"), hour)
+    return np.asarray(3600 * hour + 60 * minute + np.nan_to_num(second))
+
+
+def day_order(strings: pa.Array) -> tuple[Bools, Bools, Bools]:
+    """Which dates must have the day first, which the month, and which could have either."""
+    parts = pc.extract_regex(strings, _DAY_AND_MONTH)
+    first, second = (numbers(pc.struct_field(parts, name)) for name in ("first", "second"))
+    day_first = (first > 12) | (matches(strings, r"^\d\d?\.") & (second <= 12))
+    return day_first, second > 12, (first <= 12) & (second <= 12) & (first != second) & ~day_first

@@ -1,0 +1,59 @@
+"""Columns that a model should not learn from."""
+
+import re
+from math import frexp
+
+from logitlab.tables.column import Kind
+from logitlab.tables.schema import Reason
+from logitlab.tables.survey import Survey
+
+MOST_LEVELS = 100_000
+
+ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid)$)|[a-z](Id|ID)$")
+_KEY_NAME = re.compile(r"(?i)(^|[\s_.-])(index|key)$|^(no\.?|#|row)$")
+_CASE_NAME = re.compile(
+    r"(?i)^(id$|record|patient|person|subject|participant|respondent|customer|client|user|member"
+    r"|case|account|employee|student|household)"
+)
+
+
+def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
+    rows, span, count = cells.filled, cells.range, cells.count
+    if not rows:
+        return "empty"
+    if count["opaque"]:
+        return "nested"
+    if rows == count["rows"] and cells.distinct == 1 and (not span or span.low == span.high):
+        return "constant"
+    if kind == "number" and span and _is_noise(span.reach):
+        return "rounding noise"
+    if rows < 10:
+        return None
+    if kind == "category":
+        share = cells.distinct / (rows + count["absent_word"])
+        if count["letters"] > 40 * rows and share > 0.9:
+            return "free text"
+        if share > 0.9:
+            return "identifier"
+        if count["letters"] > 30 * rows and share > 0.5 and not ID_NAME.search(name):
+            return "free text"
+        if cells.distinct > MOST_LEVELS:
+            return "too many levels"
+    is_whole = kind == "number" and span is not None and span.whole
+    if is_whole and span and cells.integers.all_different and not count["word"]:
+        if ID_NAME.search(name) or _KEY_NAME.search(name):
+            return "identifier"
+        # Measurements this close together would have had some value twice.
+        width = span.high - span.low + 1
+        shuffled = 1.5 if rows >= 50 or span.low in (0, 1) else 0
+        if rows <= width <= (max(2, rows / 10) if span.rising or span.falling else shuffled) * rows:
+            return "row counter"
+    names_cases = rows < 5 * cells.distinct or (_CASE_NAME.search(name) and cells.distinct > 20)
+    if (is_whole or kind == "category") and ID_NAME.search(name) and names_cases:
+        return "repeated identifier"
+    return None
+
+
+def _is_noise(reach: float) -> bool:
+    """What a subtraction leaves of equal numbers is tiny, and has only a few bits."""
+    return 0 < reach < 1e-13 or (0 < reach < 1e-7 and (frexp(reach)[0] * 16).is_integer())
