@@ -76,22 +76,94 @@ def parser() -> argparse.ArgumentParser:
         help=f"the last stage to run: {', '.join(NAMES)}",
     )
 
-    predict = command(
-        "predict",
-        "predict each row of a table, as CSV",
-        "Settings for reading it may follow as key=value, such as data.decimal=comma.",
-        "new.csv --out predictions.csv --explain",
+    def with_model(name: str, summary: str, more: str, example: str) -> argparse.ArgumentParser:
+        own = command(name, summary, more, example)
+        own.add_argument(
+            "--model", metavar="FILE", default="reports/model.json", help="default: %(default)s"
+        )
+        return own
+
+    reading = "Settings for reading it may follow as key=value, such as data.decimal=comma."
+    predict = with_model(
+        "predict", "predict each row of a table", reading, "new.csv --out predictions.csv --explain"
     )
     predict.add_argument("table", metavar="TABLE", help="has the model's columns, in any order")
     predict.add_argument(
-        "--model", metavar="FILE", default="reports/model.json", help="default: %(default)s"
+        "--out",
+        metavar="FILE",
+        help="its suffix decides the format (default: CSV on standard output)",
     )
-    predict.add_argument("--out", metavar="FILE", help="default: standard output")
+    predict.add_argument(
+        "--keep",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns to pass through",
+    )
     predict.add_argument(
         "--explain",
         action="store_true",
-        help="add each row's three largest contributions, by column",
+        help="add each row's three largest reasons, such as month=may",
     )
+    predict.add_argument(
+        "--supporting",
+        action="store_true",
+        help="explain with only the reasons that count towards the predicted class",
+    )
+
+    evaluate = with_model(
+        "evaluate",
+        "score a saved model on new rows, and look for drift",
+        reading,
+        "march.csv --fail-on-drift",
+    )
+    evaluate.add_argument("table", metavar="TABLE", help="with or without labels")
+    evaluate.add_argument(
+        "--by",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns to break the scores down by",
+    )
+    evaluate.add_argument("--out", metavar="DIR", help="takes the page and the JSON")
+    evaluate.add_argument("--json", action="store_true", help="print JSON")
+    evaluate.add_argument(
+        "--fail-on-drift", action="store_true", help="exit with 1 if anything has drifted"
+    )
+
+    export = with_model(
+        "export",
+        "write the model as SQL, or as a Python module",
+        "Neither needs logitlab.",
+        "--to sql --dialect postgres --table customers",
+    )
+    export.add_argument("--to", choices=("sql", "python"), required=True)
+    export.add_argument(
+        "--dialect",
+        metavar="NAME",
+        help="such as sqlite, duckdb, postgres, bigquery, snowflake or spark",
+    )
+    export.add_argument("--table", metavar="NAME", help="the table to select from")
+    export.add_argument(
+        "--keep",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns for the SELECT to pass through",
+    )
+    export.add_argument("--out", metavar="FILE", help="default: standard output")
+
+    refit = with_model(
+        "refit",
+        "fit a model's effects anew, to all rows of a table",
+        reading,
+        "all.csv --out final.json",
+    )
+    refit.add_argument("table", metavar="TABLE", help="has the model's columns, and labels")
+    refit.add_argument("--out", metavar="FILE", required=True, help="the new model")
 
     diff = command(
         "diff",

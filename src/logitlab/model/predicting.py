@@ -11,7 +11,7 @@ from logitlab.model.model import Explain, Model
 from logitlab.model.outcomes import predictions
 from logitlab.model.strangers import count_strangers, notes
 from logitlab.tables.frames import read_frame, read_records
-from logitlab.tables.words import Words
+from logitlab.tables.words import Frame, Words
 
 
 def predict_rows(model: Model, rows: Any, explain: Explain) -> tuple[pd.DataFrame, list[str]]:
