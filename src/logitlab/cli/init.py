@@ -16,9 +16,9 @@ from logitlab.blocks import Threads
 from logitlab.cli.run import changes_from
 from logitlab.cli.vendoring import TEMPLATE, write_requirements
 from logitlab.errors import UserError
+from logitlab.runner.output import scratch
+from logitlab.runner.project import Project
 from logitlab.settings import NO_TABLE, Settings
-from logitlab.stages.output import scratch
-from logitlab.stages.project import Project, changed
 from logitlab.tables.roles import assign
 from logitlab.tables.sources import open_source
 from logitlab.tables.table import Table
@@ -77,7 +77,8 @@ def _write_project(
     stages = (made / "dvc.yaml").read_text("utf-8")
     # The installed command stands in for the checkout's launcher and source.
     stages = stages.replace("python src/run.py", "logitlab stage").replace("src/logitlab", wheel)
-    stages = stages.replace("    entry: src/run.py\n", "").replace('"${entry}", ', "")
+    stages = re.sub(r'"\$\{code\}/[^"]*"', '"${code}"', stages).replace("src/run.py, ", "")
+    stages = re.sub(r'("\$\{code\}")(,\s+"\$\{code\}")+', r"\1", stages)
     (made / "dvc.yaml").write_text(stages, "utf-8", newline="")
 
     # The pinned libraries are those for this Python.
@@ -101,7 +102,10 @@ def _write_project(
     yaml.representer.add_representer(
         type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    yaml.dump(changed(params, changes), made / "params.yaml")
+    for key, value in changes.items():
+        section, _, name = key.rpartition(".")
+        (params[section] if section else params)[name] = value
+    yaml.dump(params, made / "params.yaml")
 
 
 def _track(made: Path, table: Path | None) -> None:

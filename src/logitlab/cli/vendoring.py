@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import logitlab
-from logitlab.stages.project import Project
+from logitlab.runner.project import Project
 
 # The wheel's build takes these from the repository: see `force-include` in pyproject.toml.
 TEMPLATE = [
