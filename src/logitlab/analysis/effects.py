@@ -28,7 +28,7 @@ from logitlab.scoring.scores import positives
 
 # So many of the most important effects are set beside the rows.
 EXAMINED, OVERLAP_ROWS = 36, 2000
-RATE_BINS, PRODUCT_KNOTS = 10, 5
+RATE_BINS, HISTOGRAM_BINS, PRODUCT_KNOTS = 10, 20, 5
 # A sentence speaks of the values between these shares of the rows, and of levels as common.
 USUAL = 0.05
 
@@ -39,7 +39,23 @@ class Evidence(Struct, frozen=True):
     value: Floats  # a level's slot, or a range's mean; NaN for the missing values
     share: Floats
     rate: Floats  # (outputs, points): of the class that each output speaks for
-    histogram: Floats | None  # the share of the rows between each two knots
+    edges: Floats  # of a number's `histogram`; both are empty for a category
+    histogram: Floats  # shares of the rows
+
+    @property
+    def base(self) -> Floats:
+        """(outputs,): the log odds of all rows."""
+        return _log_odds(self.rate @ self.share)
+
+    @property
+    def log_odds(self) -> Floats:
+        """The rates against all rows'. NaN where a rate of 0 or 1 has no place on that scale."""
+        return _log_odds(self.rate) - self.base[:, None]
+
+
+def _log_odds(rate: Floats) -> Floats:
+    rate = np.where((rate > 0) & (rate < 1 - 1e-12), rate, np.nan)
+    return np.asarray(np.log(rate / (1 - rate)))
 
 
 class Contrast(Struct, frozen=True):
@@ -66,6 +82,11 @@ class View(Struct, frozen=True):
     contrast: Contrast | None = None
     # If it goes against the plain rate: the effect that overlaps it most, or "" if none does.
     against: str | None = None
+
+    @property
+    def band(self) -> Floats:
+        """(3, outputs, *slots): the log odds, and the ends of their 95% band."""
+        return self.log_odds + np.multiply.outer([0, -Z_95, Z_95], self.error)
 
 
 def view_effects(
@@ -158,23 +179,26 @@ class _Curve:
 
 
 def _evidence(axis: Axis, sample: Batch, outputs: int) -> Evidence:
-    values, weight, histogram = axis.values(sample.frame), sample.weight, None
-    group = values.astype(int) if not axis.knots else None
-    if group is None:
+    values, weight = axis.values(sample.frame) * 1.0, sample.weight / sample.weight.sum()
+    edges, histogram = np.zeros((2, 0))
+    if axis.knots:
         absent, values = np.isnan(values), values.clip(axis.knots[0], axis.knots[-1])
-        edges = Spread.of(values, weight).edges(RATE_BINS)
-        group = np.where(absent, len(edges) + 1, np.searchsorted(edges, values))
-        histogram = (
-            np.histogram(values[~absent], axis.knots, weights=weight[~absent])[0] / weight.sum()
-        )
-    mass = np.bincount(group, weight)
-    (filled,) = mass.nonzero()
-    sums = np.array(
-        [np.bincount(group, weight * own) for own in (values, *positives(outputs, sample.label))]
+        spread = Spread.of(values, sample.weight)
+        cuts = spread.edges(RATE_BINS)
+        group = np.where(absent, len(cuts) + 1, np.searchsorted(cuts, values))
+        edges = np.unique(np.r_[axis.knots[0], spread.edges(HISTOGRAM_BINS), axis.knots[-1]])
+        histogram = np.histogram(values[~absent], edges, weights=weight[~absent])[0]
+    else:
+        group = values.astype(int)
+    share = np.bincount(group, weight)
+    (filled,) = share.nonzero()
+    measures = (values, *positives(outputs, sample.label))
+    means = (
+        np.array([np.bincount(group, weight * measure)[filled] for measure in measures])
+        / share[filled]
     )
-    means = sums[:, filled] / mass[filled]
     return Evidence(
-        means[0] if axis.knots else filled * 1.0, mass[filled] / mass.sum(), means[1:], histogram
+        means[0] if axis.knots else filled * 1.0, share[filled], means[1:], edges, histogram
     )
 
 
@@ -259,10 +283,7 @@ def as_tables(views: Sequence[View], classes: list[str]) -> dict[str, dict[str, 
             [labels[slot] for slot in own.tolist()]
             for labels, own in zip((axis.labels for axis in view.axes), view.slots, strict=True)
         ]
-        bands = np.array(
-            [view.log_odds, view.log_odds - Z_95 * view.error, view.log_odds + Z_95 * view.error]
-        )
-        for output, own in enumerate(bands.swapaxes(0, 1)):
+        for output, own in enumerate(view.band.swapaxes(0, 1)):
             cells = zip(
                 product(*labels), (own.reshape(3, -1).T.round(4) + 0.0).tolist(), strict=True
             )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from logitlab.analysis import alarms, curve_files, effects, subgroups
 from logitlab.analysis.alarms import Alarm
 from logitlab.analysis.contest import Contender, Contest, hold_contest
+from logitlab.analysis.costs import Costs, costs_of
 from logitlab.analysis.effects import View
 from logitlab.analysis.files import EXACT, Files, plain
 from logitlab.analysis.mapped import Problem
@@ -37,6 +38,11 @@ from logitlab.scoring.scores import OVERALL, Scored, Scores, brief, predicted
 from logitlab.settings import Report, Train
 from logitlab.tables.words import Frame, Words
 
+# Of the log loss: what trees must gain for readability to have a price.
+WORTH_TELLING = 0.02
+# Below this share, accuracy says little about a class.
+RARE = 0.3
+
 
 class Trees(Struct, frozen=True):
     """Boosted trees and the shipped model, both fitted to the folds of one sample."""
@@ -45,6 +51,14 @@ class Trees(Struct, frozen=True):
     trees: Scores
     model: Scores
     log_loss: Interval  # the trees' minus the model's
+
+    @property
+    def seem_better(self) -> bool:
+        return self.log_loss.value < -WORTH_TELLING * self.model.log_loss
+
+    @property
+    def are_better(self) -> bool:
+        return self.seem_better and self.log_loss.high < 0
 
 
 class Shipped(Struct, frozen=True):
@@ -73,6 +87,15 @@ class Shipped(Struct, frozen=True):
             if self.contest.nested or not self.contender.test
             else self.contender.test
         )
+
+    @property
+    def is_rare(self) -> bool:
+        return min(self.model.training.class_shares) < RARE
+
+    @property
+    def costs(self) -> Costs | None:
+        """Out of fold, since a threshold may be chosen by them."""
+        return costs_of(self.out_of_fold, self.threshold)
 
     def files(self) -> Files:
         contest, classes = self.contest, self.model.classes

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 from math import exp, isfinite, isnan
 
 from logitlab.errors import listing
+from logitlab.features.axes import Axis
+from logitlab.model.reasons import value_text
 from logitlab.scoring.intervals import Interval
+from logitlab.tables.column import Column
 
 SCORE_NAMES = {
     "roc_auc": "ROC AUC",
@@ -28,8 +31,8 @@ def score(value: float, signed: bool = False) -> str:
 def number(value: float, digits: int = 3) -> str:
     if isnan(value):
         return NOTHING
-    is_large = isfinite(value) and 10 ** min(digits, 3) <= abs(value) < 1e12
-    return (f"{value:,.0f}" if is_large else f"{value + 0.0:.{digits}g}").replace("-", "−")
+    is_large = isfinite(value) and 10 ** min(digits, 4) <= abs(value) < 1e12
+    return (f"{value:,.0f}" if is_large else f"{value + 0.0:,.{digits}g}").replace("-", "−")
 
 
 def percent(share: float) -> str:
@@ -48,6 +51,22 @@ def odds(log_odds: float, digits: int = 2) -> str:
         f"{ratio:.2f}"
         if 0.1 <= ratio < (10 if digits > 2 else 1.5)
         else number(float(f"{ratio:.{digits}g}"), max(digits, 3))
+    )
+
+
+def axis_value(axis: Axis, value: float) -> str:
+    """A level, by its slot; or a number or a part of a date, as people write it."""
+    if not axis.knots:
+        return str(axis.labels[int(value)])
+    return value_text(axis, value) if axis.part or isnan(value) else number(value, 6)
+
+
+def spelled(column: Column, value: float) -> str:
+    """A number, a date or a time of day."""
+    return (
+        number(value, 4)
+        if column.kind not in ("date", "time") or isnan(value)
+        else column.spelled(value)
     )
 
 

@@ -1,1 +1,1 @@
-"""What each stage tells the reader, and its tracked metrics, tables and plots."""
+"""The evidence under the findings. Each module makes one chapter of the page from records."""

@@ -1,192 +1,249 @@
-"""Odds ratios, separation and collinearity."""
+"""For a paper: the columns by outcome, and classical odds ratios with their tests."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from logitlab.evaluation.odds import Odds
-from logitlab.features.mapping import Mapping
-from logitlab.logistic.separation import GUARD_LAMBDA
-from logitlab.report.chapters.coefficients import of_how_many, strongest
-from logitlab.report.figures import terms
-from logitlab.report.figures.style import rows_size
-from logitlab.report.wording import count, number, quoted
-from logitlab.report.writer import Writer
+from logitlab.analysis.odds_files import why_withheld
+from logitlab.analysis.preparation import Preparation
+from logitlab.arrays import Floats, Ints
+from logitlab.dataset.profile import Summary
+from logitlab.fitting.odds import INFLATED, Odds, Ratio
+from logitlab.report.content import Chapter, panel
+from logitlab.report.figures import lists
+from logitlab.report.wording import NOTHING, count, number, odds, p_value, percent, quoted, spelled
+from logitlab.tables.words import in_order
 
-COLUMNS = (
-    "term",
-    "coefficient",
-    "std_error",
-    "odds_ratio",
-    "ci_low",
-    "ci_high",
-    "p_value",
-    "reference",
-    "method",
-)
-INFLATED = 10
+MOST_CLASSES, MOST_DRAWN, PER_PANEL = 10, 45, 15
+FARTHEST = float(np.log(1000))
 
 
-def write(
-    out: Writer, odds: Odds, mapping: Mapping, classes: list[str], guarded: bool, grouped: bool
-) -> None:
-    out.heading("Odds ratios")
-    _separation(out, odds, mapping, guarded)
-    if odds.estimates:
-        _estimates(out, odds, mapping, classes, grouped)
+class _Line(NamedTuple):
+    """Of the odds ratios' table. Without a `ratio`, it is a column's name or its reference
+    level."""
+
+    label: str
+    full_label: str
+    rows: str
+    ratio: Ratio | None = None
+    is_inset: bool = False
+    test: str = ""
+
+
+def chapter(preparation: Preparation, fit: Odds) -> Chapter:
+    out, classes = Chapter("paper", "For a paper"), preparation.prepared.classes
+    if len(classes) <= MOST_CLASSES:
+        _by_outcome(out, preparation)
+    out.heading("Odds ratios", "odds")
+    if fit.withheld:
+        out.say(f"No odds ratios, intervals or p-values are given: {why_withheld(fit)}")
     else:
-        out.say(f"No odds ratios, intervals or p-values are given: {odds.withheld}")
-        out.csv(
-            "tables/odds_ratios.csv",
-            {**dict.fromkeys(COLUMNS, (None,)), "method": [f"withheld: {odds.withheld}"]},
-        )
-    if odds.collinear:
-        names = mapping.names
-        twins = [
-            f"“{names[term]}” follows from "
-            f"{quoted((names[each] for each in others), 3) or 'the intercept'}"
-            for term, others in odds.collinear.partners.items()
-        ]
-        inflation = np.nan_to_num(odds.collinear.inflation)
-        inflated = [
-            names[at]
-            for at in np.argsort(-inflation)
-            if inflation[at] > INFLATED and mapping.terms[at].spline is None
-        ]
-        if twins and all(term.spline is None for term in mapping.terms):
-            more = f"; and {len(twins) - 4} more" if len(twins) > 4 else ""
-            out.say(
-                "Exactly collinear terms get no estimate of their own: "
-                f"{'; '.join(twins[:4])}{more}."
-            )
-        if inflated and all(term.spline is None for term in mapping.terms):
-            out.say(
-                f"Nearly collinear (variance inflation above {INFLATED}), so hard to tell "
-                f"from other terms: {quoted(inflated)}."
-            )
+        _method(out, fit, classes)
+        _ratios(out, fit, classes)
+    _caveats(out, fit)
+    return out
 
 
-def _separation(out: Writer, odds: Odds, mapping: Mapping, guarded: bool) -> None:
-    stand_in = (
-        f"The trained model is therefore the ridge fit at λ = {GUARD_LAMBDA:g} on "
-        "standardised terms."
-        if guarded
-        else ""
-    )
-    if "complete" not in odds.separation:
-        if guarded:
-            out.finding("It could not be settled whether λ = 0 has a finite optimum.", stand_in)
-        return
-    found = [mapping.terms[at] for at in odds.separating]
-    columns = dict.fromkeys(
-        mapping.columns[mapping.inputs[at].owner] for term in found for at in term.inputs
-    )
-    if odds.separation == "complete":
-        what = (
-            f"Complete separation: terms of {quoted(columns, 8)} sort every training row into "
-            "its class,"
-        )
-    else:
-        what = (
-            f"Quasi-complete separation in {quoted(columns, 8)}: some training rows are predicted "
-            f"perfectly by {quoted((term.name for term in found), 4)},"
-        )
-    tell = out.finding if guarded else out.say
-    tell(what, "so without a penalty there is no finite optimum.", stand_in)
-
-
-def _estimates(
-    out: Writer, odds: Odds, mapping: Mapping, classes: list[str], grouped: bool
-) -> None:
-    found = odds.estimates
-    assert found
-    against = [
-        "" if not column else _reference(mapping, mapping.terms[column - 1].inputs[0])
-        for column in odds.columns
-    ] * (len(classes) - 1)
-    names = [["intercept", *mapping.names][column] for column in odds.columns] * (len(classes) - 1)
-    of_class = np.repeat(classes[1:], len(odds.columns))
-    firth = odds.separation != "none"
-    plain = (
-        "Firth, Wald interval"
-        if firth
-        else "maximum likelihood" + (", errors by group" if grouped else "")
-    )
-    with np.errstate(over="ignore"):
-        ratio, low, high = np.exp([found.value, found.low, found.high])
-    methods = ["Firth, profile interval" if each else plain for each in found.profiled]
-    values = (names, found.value, found.error, ratio, low, high, found.p_value, against, methods)
-    out.csv(
-        "tables/odds_ratios.csv",
-        dict(zip(COLUMNS, values, strict=True)) | ({"class": of_class} if len(classes) > 2 else {}),
-    )
-
-    outcome = f"“{classes[1]}”" if len(classes) == 2 else f"a class rather than “{classes[0]}”"
-    unit = (
-        "one more unit of a number"
-        if mapping.is_linear
-        else "one more unit of a term, as the model scales it"
-    )
-    profiled = int(found.profiled.sum())
-    out.say(
-        f"Each ratio multiplies the odds of {outcome}, for {unit}, or for a level against its "
-        "reference, with all else equal.",
-        "They come from a separate fit to all the terms without a penalty, and show "
-        "association, not cause.",
-        ("Standard errors allow for the groups." if grouped else ""),
-        ("These are Firth's estimates, which stay finite under separation." if firth else ""),
-        ("The intervals come from the profile likelihood." if profiled == len(names) else ""),
-        (
-            f"Profile intervals are given for the {count(profiled, 'least certain term')}, "
-            "and rougher "
-            "Wald intervals for the rest; train.profile_terms asks for more."
-            if firth and profiled < len(names)
-            else ""
-        ),
-    )
-    labels = [
-        f"{each}: {name}" if len(classes) > 2 else name
-        for each, name in zip(of_class, names, strict=True)
-    ]
-    evidence = np.abs(found.value / found.error) * (np.array(names) != "intercept")
-    top = strongest(evidence)
-    # One unit of an income is too small to see, so the figure takes a round step near the spread.
-    spread = np.tile(
-        np.r_[1.0, mapping.units()[1] * mapping.spreads][odds.columns], len(classes) - 1
-    )
-    is_number = [
-        column and mapping.inputs[mapping.terms[column - 1].inputs[0]].number
-        for column in odds.columns
-    ]
-    step = np.where(
-        np.tile(np.array(is_number, bool), len(classes) - 1), 10 ** np.trunc(np.log10(spread)), 1.0
-    )
-    steps = [labels[at] + (f" (per {number(step[at])})" if step[at] != 1 else "") for at in top]
-    caption = (
-        of_how_many(len(top), np.count_nonzero(evidence))
-        + "A hollow mark's interval includes 1, which is no effect."
-    )
-    with np.errstate(over="ignore"):
-        shown = np.exp(np.array([found.value, found.low, found.high]) * step)[:, top]
-    if shown.max() > terms.FARTHEST or shown.min() < 1 / terms.FARTHEST:
-        caption += " The scale stops at a million either way."
-    out.figure("odds_ratios", caption, terms.forest_plot, steps, *shown, size=rows_size(len(top)))
+def _by_outcome(out: Chapter, preparation: Preparation) -> None:
+    sizes, lines, inset = np.r_[preparation.sampled, preparation.class_rows], [], []
+    for summary in preparation.summaries:
+        first, *rest = _described(summary, sizes)
+        inset += range(len(lines) + 1, len(lines) + 1 + len(rest))
+        lines += [first, *rest]
+    is_sample = preparation.sampled < preparation.prepared.train_rows
+    sides = zip(["All", *preparation.prepared.classes], sizes.tolist(), strict=True)
     out.table(
-        "Odds ratios, the clearest first",
-        ["Term", "Against", "Odds ratio", "95% interval", "p"],
-        (
-            [
-                labels[at],
-                against[at],
-                number(ratio[at], digits := int(np.clip(2 - np.log10(found.error[at]), 3, 9))),
-                f"{number(low[at], digits)} to {number(high[at], digits)}"
-                + (" (profile)" if found.profiled[at] and profiled < len(names) else ""),
-                "< 0.001" if found.p_value[at] < 0.001 else f"{found.p_value[at]:.3f}",
-            ]
-            for at in strongest(evidence, len(names))
+        f"The columns by outcome, in {'a sample of ' * is_sample}the training "
+        f"rows{', unweighted' * bool(preparation.prepared.weight_kind)}. Numbers are given as "
+        "mean (SD) and median [quartiles], and levels as rows (share).",
+        ["Column", *(f"{name} (n = {size:,})" for name, size in sides)],
+        lines,
+        inset,
+    )
+
+
+def _described(summary: Summary, sizes: Ints) -> Iterator[list[str]]:
+    column = summary.column
+
+    def tally(name: str, rows: Floats) -> list[str]:
+        return [
+            name,
+            *(
+                f"{part:,.0f} ({percent(part / size)})" if size else NOTHING
+                for part, size in zip(rows, sizes, strict=True)
+            ),
+        ]
+
+    if column.kind == "presence":
+        yield tally(column.label, summary.mean * sizes)
+        return
+    if column.kind == "category":
+        yield [column.name, *[""] * len(sizes)]
+        yield from (tally(level, summary.levels[level]) for level in in_order(list(summary.levels)))
+        if (more := summary.distinct - len(summary.levels)) > 0:
+            yield tally(
+                count(more, "other level"),
+                sizes * (1 - summary.missing) - sum(summary.levels.values()),
+            )
+    else:
+        moments = zip(summary.mean.tolist(), summary.sd.tolist(), strict=True)
+        yield [
+            column.name,
+            *(f"{number(mean)} ({number(sd)})" * (column.kind == "number") for mean, sd in moments),
+        ]
+        quartiles = (
+            [spelled(column, value) for value in side[[2, 1, 3]].tolist()]
+            for side in summary.quantiles
+        )
+        yield ["median", *("{} [{} to {}]".format(*side) for side in quartiles)]
+    if summary.missing.any():
+        yield tally("(missing)", summary.missing * sizes)
+
+
+def _method(out: Chapter, fit: Odds, classes: list[str]) -> None:
+    outcome = f"“{classes[1]}”" if len(classes) == 2 else f"a class rather than “{classes[0]}”"
+    profiled = sum(ratio.profiled for ratio in fit.ratios)
+    errors = {
+        "model": "",
+        "robust": "Standard errors are robust, for survey weights.",
+        "by group": "Standard errors allow for rows that belong together.",
+    }
+    out.say(
+        f"Each ratio multiplies the odds of {outcome}, for the stated step of a number, or for a "
+        "level against its reference. A crude ratio is of the column alone, and an adjusted one "
+        "holds all the others equal.",
+        f"They come from a separate fit of straight lines, without a penalty, to {fit.rows:,} "
+        "training rows, whatever model ships. They show association, not cause.",
+        f"The {'Wald' if fit.tests_are_wald else 'likelihood-ratio'} test asks whether the whole "
+        "column adds to the others.",
+        errors[fit.errors],
+        "These are Firth's estimates, which stay finite under separation." * fit.is_firth,
+        f"The intervals of the {count(profiled, 'least certain term')} come from the profile "
+        "likelihood, and the rest are Wald's; train.profile_terms asks for more."
+        * (fit.is_firth and profiled < len(fit.ratios)),
+    )
+
+
+def _lines(fit: Odds, outcome: str) -> Iterator[_Line]:
+    tests = {test.name: p_value(test.p_value) for test in fit.tests}
+    presence = {f"has_{name.lower()}": name for name in tests}
+    references = {cell.column: cell for cell in fit.references}
+    ratios = (ratio for ratio in fit.ratios if ratio.effect and ratio.outcome == outcome)
+    for effect, members in groupby(ratios, lambda ratio: ratio.effect):
+        group, reference = list(members), references.get(effect)
+        # The parts of a date, and whether a cell has a value, are tested with their column.
+        test = (
+            tests.get(effect)
+            or tests.get(effect.rpartition(":")[0])
+            or tests.get(presence.get(effect, ""), "")
+        )
+        if len(group) == 1 and not reference:
+            yield _Line(
+                _label(group[0]), _label(group[0]), f"{group[0].rows:,}", group[0], test=test
+            )
+            continue
+        yield _Line(effect, "", "", test=test)
+        if reference:
+            yield _Line(
+                reference.level,
+                f"{effect}={reference.level} (reference)",
+                f"{reference.rows:,}",
+                is_inset=True,
+            )
+        for ratio in group:
+            yield _Line(
+                _label(ratio).removeprefix(f"{effect}="),
+                _label(ratio),
+                f"{ratio.rows:,}",
+                ratio,
+                is_inset=True,
+            )
+
+
+def _label(ratio: Ratio) -> str:
+    return ratio.term + f", per {number(ratio.step)}" * bool(ratio.step)
+
+
+def _per_step(ratio: Ratio | None) -> Floats:
+    """Log odds: adjusted and crude, each with its interval."""
+    if not ratio:
+        return np.full((2, 3), np.nan)
+    return np.array([(ratio.value, ratio.low, ratio.high), ratio.crude]) * (ratio.step or 1)
+
+
+def _cells(line: _Line) -> list[str]:
+    if not line.ratio:
+        return [line.label, line.rows, *["reference" * line.is_inset] * 2, "", line.test]
+    adjusted, crude = (
+        NOTHING
+        if np.isnan(side[0])
+        else "{} ({} to {})".format(*(odds(value, 3) for value in side))
+        for side in _per_step(line.ratio).tolist()
+    )
+    return [line.label, line.rows, crude, adjusted, p_value(line.ratio.p_value), line.test]
+
+
+def _ratios(out: Chapter, fit: Odds, classes: list[str]) -> None:
+    drawn: list[_Line] = []
+    for outcome in classes[1:MOST_CLASSES]:
+        lines = list(_lines(fit, outcome))
+        out.table(
+            f"Odds ratios of “{outcome}” against “{classes[0]}”, with 95% intervals (n = "
+            f"{fit.rows:,} training rows)",
+            ["Column", "Rows", "Crude", "Adjusted", "p", "p of the column"],
+            map(_cells, lines),
+            [at for at, line in enumerate(lines) if line.is_inset],
+            minor=len(classes) > 2,
+        )
+        prefix = f"{outcome}: " * (len(classes) > 2)
+        drawn += [
+            line._replace(full_label=prefix + line.full_label) for line in lines if line.full_label
+        ]
+    shown = drawn[:MOST_DRAWN]
+    values = np.array([_per_step(line.ratio) for line in shown])
+    low, high = np.clip(
+        [np.nanmin(values[:, 0], initial=-0.1), np.nanmax(values[:, 0], initial=0.1)],
+        -FARTHEST,
+        FARTHEST,
+    ).tolist()
+    out.figure(
+        "train/odds_ratios",
+        f"The first {len(shown)} of {len(drawn):,} lines. " * (len(shown) < len(drawn))
+        + (
+            "The odds ratios in the same steps as in the table. Squares are reference levels, and "
+            "what lies beyond the scale is drawn at its end."
+        ),
+        *(
+            panel(
+                lists.odds_ratios,
+                [shown[at].full_label for at in part],
+                values[part, 0].T,
+                values[part, 1].T,
+                (low, high),
+            )
+            for part in np.array_split(np.arange(len(shown)), -(-len(shown) // PER_PANEL))
         ),
     )
 
 
-def _reference(mapping: Mapping, index: int) -> str:
-    own = mapping.inputs[index]
-    levels = mapping.encodings[own.owner].levels
-    return levels[0] if levels else ""
+def _caveats(out: Chapter, fit: Odds) -> None:
+    separating = quoted(fit.separating, 8)
+    twins = [
+        f"“{term}” follows from {quoted(others, 3) or 'the intercept'}"
+        for term, others in fit.twins.items()
+    ]
+    strays = quoted(f"{cell.column}={cell.level}" for cell in fit.strays)
+    out.say(
+        f"Complete separation: terms of {separating} sort every training row into its class."
+        * (fit.separation == "complete"),
+        f"Quasi-complete separation: terms of {separating} predict some training rows perfectly."
+        * (fit.separation == "quasi-complete"),
+        f"The rows of {strays} lack an outcome, so no finite ratio exists for them, and they are "
+        "set aside here." * bool(strays and fit.ratios),
+        "Exactly collinear terms get no estimate of their own: "
+        f"{'; '.join(twins[:4])}{f'; and {len(twins) - 4} more' * (len(twins) > 4)}." * bool(twins),
+        f"Nearly collinear (variance inflation above {INFLATED}), so hard to tell from other "
+        f"terms: {quoted(fit.inflated)}." * bool(fit.inflated),
+    )

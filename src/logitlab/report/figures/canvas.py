@@ -19,22 +19,29 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from logitlab.arrays import Floats, Ints
 from logitlab.report.figures.style import (
     COLOURS,
     GREY,
+    LETTER,
+    LINE,
+    ROW,
     Key,
-    colour,
-    marker,
-    round_multiples,
     short,
     shortened,
 )
 
 WIDTH, DPI, POINTS = 4.0, 160, 9
-LETTER, LINE, ROW = 0.071, 0.17, 0.31  # in inches
 # For the scripts that Matplotlib's own font lacks, where the machine has one of these.
-FALLBACK_FONTS = ["Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic", "Hiragino Sans", "Arial Unicode MS", "WenQuanYi Zen Hei", "Droid Sans Fallback"]  # fmt: skip
+FALLBACK_FONTS = [
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Hiragino Sans",
+    "Arial Unicode MS",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+]
 SETTINGS: dict[Any, Any] = {
     "font.size": POINTS,
     "text.parse_math": False,  # a column may be called $x$
@@ -80,7 +87,7 @@ def _is_drawable(letter: str) -> bool:
     return any(font_manager.get_font(path).get_char_index(ord(letter)) for path in paths)
 
 
-def legible(names: Sequence[str], most: int) -> list[str]:
+def _legible(names: Sequence[str], most: int) -> list[str]:
     """Users' names, cut to fit. A character that no font has is spelled as its code, not a box."""
     spelled = [
         name
@@ -94,6 +101,8 @@ def legible(names: Sequence[str], most: int) -> list[str]:
 
 class Canvas:
     """Gives one frame of axes, with its title and its legend above it."""
+
+    legible = staticmethod(_legible)
 
     def __init__(self) -> None:
         self.figure = Figure((WIDTH, WIDTH), DPI)
@@ -109,7 +118,7 @@ class Canvas:
         right: float = 0.14,
         bottom: float = 0.44,
     ) -> Axes:
-        lines = wrap(legible([title], 130)[0], 46 if title.isascii() else 40)
+        lines = wrap(_legible([title], 130)[0], 46 if title.isascii() else 40)
         placed = _flowed(keys)
         top = 0.12 + LINE * (len(lines) + (placed[-1][2] + 1 if placed else 0))
         whole = top + height + bottom
@@ -120,11 +129,11 @@ class Canvas:
             self._key(key, start, whole - LINE * (len(lines) + row + 0.65))
         width = WIDTH - left - right
         axes = self.figure.add_axes((left / WIDTH, bottom / whole, width / WIDTH, height / whole))
-        self.write(left + width / 2, 0.11, legible([x], 50)[0], ha="center")
+        self.write(left + width / 2, 0.11, _legible([x], 50)[0], ha="center")
         self.write(
             0.1,
             bottom + height / 2,
-            legible([y], int((height + 0.5) / LETTER))[0],
+            _legible([y], int((height + 0.5) / LETTER))[0],
             ha="center",
             rotation=90,
         )
@@ -148,7 +157,7 @@ class Canvas:
         axes.spines["left"].set_visible(False)
         room = int((WIDTH - 0.2) / LETTER) - max(map(len, notes), default=-2) - 2
         across = axes.get_yaxis_transform()
-        for at, name in enumerate(legible(names, room)):
+        for at, name in enumerate(_legible(names, room)):
             axes.text(-0.04, at - 0.24, name, transform=across)
         for at, note in enumerate(notes):
             axes.text(1.04, at - 0.24, note, transform=across, ha="right", color=GREY)
@@ -181,54 +190,12 @@ class Canvas:
 
 def _flowed(keys: Sequence[Key]) -> list[tuple[Key, float, int]]:
     """Each with where it starts, and its line."""
-    placed, start, row = [], 0.04, 0
-    for key, name in zip(keys, legible([key.name for key in keys], 46), strict=True):
+    placed: list[tuple[Key, float, int]] = []
+    start, row = 0.04, 0
+    for key, name in zip(keys, _legible([key.name for key in keys], 46), strict=True):
         width = 0.36 + LETTER * sum(2 if ord(letter) > 0x2E80 else 1 for letter in name)
         if start + width > WIDTH + 0.1 and placed:
             start, row = 0.04, row + 1
         placed.append((key._replace(name=name), start, row))
         start += width
     return placed
-
-
-def dots(axes: Axes, points: Floats, label: Ints) -> None:
-    """Rows, by class."""
-    size = float(np.clip(80 / np.sqrt(max(len(label), 1)), 2.2, 5))
-    for index in np.unique(label).tolist():
-        axes.plot(
-            *points[:, label == index],
-            marker(index),
-            markersize=size,
-            markeredgewidth=0,
-            color=colour(index),
-            alpha=0.75,
-        )
-
-
-def band(
-    axes: Axes,
-    x: Floats | Ints,
-    middle: Floats,
-    low: Floats,
-    high: Floats,
-    index: int = 0,
-    mark: str = "",
-) -> None:
-    axes.fill_between(x, low, high, color=colour(index), alpha=0.18, linewidth=0)
-    axes.plot(x, middle, color=colour(index), marker=mark, markersize=3.5)
-
-
-def logarithmic(axes: Axes, which: str, prefix: str = "") -> None:
-    """Ticks for an axis that has been given natural logarithms."""
-    low, high = np.exp(np.clip(getattr(axes, f"get_{which}lim")(), -40, 40))
-    ticks = round_multiples(low, high)
-    getattr(axes, f"set_{which}ticks")(
-        np.log(ticks), [prefix + short(float(f"{tick:.3g}")) for tick in ticks]
-    )
-
-
-def shares(axes: Axes, which: str) -> None:
-    for name in which:
-        getattr(axes, f"{name}axis").set_major_formatter(
-            lambda value, _: f"{round(100 * value, 6):g}%"
-        )

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logitlab.arrays import Floats, Ints
-from logitlab.report.figures.style import BLUE, GREEN, GREY, ORANGE, PALE, Key, colour, marker
+from logitlab.report.figures.marks import band, logarithmic, shares
+from logitlab.report.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    Key,
+    colour,
+    marker,
+)
 
 if TYPE_CHECKING:
     from logitlab.report.figures.canvas import Canvas
@@ -25,8 +35,6 @@ def lines(
     floor: float | None = None,
 ) -> None:
     """`labels` are the title, and those of x and y. The axes in `as_shares` show percentages."""
-    from logitlab.report.figures.canvas import shares
-
     keys = [Key(name, colour(at)) for at, (name, *_) in enumerate(solid) if name]
     styles = list(zip(dotted, (":", "--"), strict=False))
     axes = canvas.frame(*labels, [*keys, *(Key(line[0], GREY, style) for line, style in styles)])
@@ -45,8 +53,6 @@ def lines(
 def calibration(
     canvas: Canvas, predicted: Floats, observed: Floats, low: Floats, high: Floats
 ) -> None:
-    from logitlab.report.figures.canvas import shares
-
     keys = [Key("with 95% interval", BLUE, "o"), Key("ideal", GREY, ":")]
     axes = canvas.frame("Calibration", "Predicted probability", "Observed share", keys)
     top = min(1.05 * max(predicted.max(), high.max()), 1)
@@ -59,8 +65,6 @@ def calibration(
 def lambda_path(
     canvas: Canvas, lambdas: Floats, mean: Floats, error: Floats, best: float, trained: float | None
 ) -> None:
-    from logitlab.report.figures.canvas import band, logarithmic
-
     keys = [Key("mean ± standard error", BLUE), Key(f"best λ = {best:g}", GREEN)]
     keys += [Key(f"trained λ = {trained:g}", ORANGE, "--")] if trained is not None else []
     axes = canvas.frame(
@@ -79,8 +83,6 @@ def paths(
     canvas: Canvas, label: str, lambdas: Floats, sizes: Floats, names: Sequence[str], best: float
 ) -> None:
     """`sizes` is (paths, lambdas), with the named ones first."""
-    from logitlab.report.figures.canvas import logarithmic
-
     axes = canvas.frame(
         "What λ shrinks", "λ", label, [Key(name, colour(at)) for at, name in enumerate(names)]
     )
@@ -101,8 +103,6 @@ def score_by_size(
     canvas: Canvas, title: str, unit: str, sizes: Ints, curves: Sequence[Line], kept: int | None
 ) -> None:
     """Each curve has its name, its means and their standard errors."""
-    from logitlab.report.figures.canvas import band, logarithmic
-
     keys = [Key(name, colour(at)) for at, (name, *_) in enumerate(curves)] + [
         Key(f"kept: {kept}", GREEN)
     ] * bool(kept)
@@ -134,8 +134,6 @@ def experiments(
     error: Floats,
     limit: float,
 ) -> None:
-    from logitlab.report.figures.canvas import legible, logarithmic
-
     distinct, groups = list(dict.fromkeys(values)), sorted(set(series))
     if all(type(value) in (int, float) for value in distinct):
         distinct.sort(key=lambda value: float(str(value)))
@@ -163,7 +161,7 @@ def experiments(
         axes.plot(x, placed(mean[own]), marker=marker(at), color=colour(at))
     axes.axhline(float(placed(limit)), color=GREY, linestyle=":")
     axes.set_xticks(
-        range(len(distinct)), legible(list(map(str, distinct)), max(44 // len(distinct), 5))
+        range(len(distinct)), canvas.legible(list(map(str, distinct)), max(44 // len(distinct), 5))
     )
     if is_wide:
         logarithmic(axes, "y")

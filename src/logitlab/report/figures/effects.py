@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.report.figures.style import GREY, PALE, Key, colour, round_multiples, short
+from logitlab.report.figures.marks import band, logarithmic
+from logitlab.report.figures.style import (
+    GREY,
+    LETTER,
+    PALE,
+    Key,
+    colour,
+    round_multiples,
+    short,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,17 +41,22 @@ class Scale(NamedTuple):
     name: str
     knots: Floats
     ticks: dict[float, str]  # if the usual ones will not do
-    histogram: Floats  # the rows' shares between the knots
+    edges: Floats
+    histogram: Floats  # the rows' shares between the edges
 
     @property
     def unit(self) -> float | None:
         """Where most rows crowd at the low end, the scale is logarithmic beyond so many units."""
-        knots, reached = self.knots, self.histogram.cumsum()
+        knots, reached = self.edges, self.histogram.cumsum()
         bulk = (
             knots[1 + min(np.searchsorted(reached, 0.9 * reached[-1]), len(reached) - 1)] - knots[0]
         )
         is_crowded = (
-            len(knots) > 4 and knots[0] >= 0 and bulk < np.ptp(knots) / 6 and not self.ticks
+            len(knots) > 4
+            and len(self.knots) > 2
+            and knots[0] >= 0
+            and bulk < np.ptp(knots) / 6
+            and not self.ticks
         )
         return max(bulk / 4, knots[0]) if is_crowded else None
 
@@ -59,8 +73,6 @@ def curves(
 ) -> None:
     """`plain` has the means of some ranges, their rates as log odds against all rows', and the log
     odds of all rows."""
-    from logitlab.report.figures.canvas import band
-
     keys = [Key(own.name, colour(at)) for at, own in enumerate(series)] + [PLAIN] * bool(plain)
     note = " (compressed scale)" * bool(scale.unit)
     axes = canvas.frame(title, scale.name + note, "Odds", keys, 1.85, right=0.5 if plain else 0.14)
@@ -98,7 +110,7 @@ def curves(
 def _rows_below(axes: Axes, scale: Scale) -> None:
     low, high = axes.get_ylim()
     low, high = min(low, -0.15), max(high, 0.15)
-    floor, edges = low - 0.16 * (high - low), scale.placed(scale.knots)
+    floor, edges = low - 0.16 * (high - low), scale.placed(scale.edges)
     density = np.sqrt(scale.histogram / np.maximum(np.diff(edges), np.ptp(edges) / 40))
     heights = floor + (low - floor) * 0.9 * density / (density.max() or 1)
     axes.fill_between(
@@ -134,8 +146,6 @@ def _x_ticks(axes: Axes, scale: Scale, gap: float | None) -> None:
 
 def _odds_ticks(axes: Axes, base: float | None) -> None:
     """On the right, the rate that goes with those odds."""
-    from logitlab.report.figures.canvas import logarithmic
-
     logarithmic(axes, "y", "×")
     for tick in axes.get_yticks() if base is not None else ():
         rate = 100 / (1 + np.exp(-tick - base))
@@ -151,8 +161,6 @@ def levels(
     series: Sequence[Series],
     plain: Floats | None,
 ) -> None:
-    from logitlab.report.figures.canvas import logarithmic
-
     keys = [Key(own.name, colour(at), "o") for at, own in enumerate(series)] + [PLAIN] * (
         plain is not None
     )
@@ -179,13 +187,11 @@ def heat_map(
     from matplotlib import colormaps
     from matplotlib.colors import to_hex
 
-    from logitlab.report.figures.canvas import LETTER, legible
-
     reach, colours = max(float(np.abs(band[0]).max()), 0.1), colormaps["RdBu_r"]
     keys = [
         Key(f"×{np.exp(end * reach):.2g}", to_hex(colours(0.5 + end / 2.4)), "s") for end in (-1, 1)
     ]
-    down, across = legible(labels[0], 18), legible(labels[1], 14)
+    down, across = canvas.legible(labels[0], 18), canvas.legible(labels[1], 14)
     step = 1 if max(map(len, across)) > 7 else -(-len(across) * (max(map(len, across)) + 1) // 38)
     is_turned = step == 1 and sum(map(len, across)) + len(across) > 36
     axes = canvas.frame(

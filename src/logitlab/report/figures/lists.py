@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logitlab.arrays import Floats
-from logitlab.report.figures.style import BLUE, GREY, ORANGE, PALE, Key
+from logitlab.report.figures.marks import logarithmic, shares
+from logitlab.report.figures.style import BLUE, GREY, LETTER, ORANGE, PALE, Key
 
 if TYPE_CHECKING:
     from logitlab.report.figures.canvas import Canvas
@@ -40,8 +41,6 @@ def odds_ratios(
     limits: tuple[float, float],
 ) -> None:
     """Log odds with their intervals, (3, names); NaN for a reference level."""
-    from logitlab.report.figures.canvas import logarithmic
-
     keys = [Key("adjusted, with 95% interval", BLUE, "o"), Key("crude", GREY, "x")]
     axes = canvas.rows("", "Odds ratio", names, keys=keys)
     height, is_reference = np.arange(len(names)) + 0.05, np.isnan(adjusted[0])
@@ -64,9 +63,10 @@ def cells(
     text: Sequence[Sequence[str]],
 ) -> None:
     """`shade` (names, columns) lies in 0 to 1, or in −1 to 1."""
-    from logitlab.report.figures.canvas import LETTER, legible
-
-    down, across = legible(names, 22 if len(columns) < 7 else 12), legible(columns, 14)
+    down, across = (
+        canvas.legible(names, 22 if len(columns) < 7 else 12),
+        canvas.legible(columns, 14),
+    )
     left = 0.14 + 0.2 * bool(labels[1]) + LETTER * max(map(len, down))
     is_turned = (max(map(len, across)) + 1) * len(across) * LETTER > 3.9 - left
     bottom = 0.32 + LETTER * max(map(len, across)) if is_turned else 0.44
@@ -102,8 +102,6 @@ def cells(
 def before_and_after(
     canvas: Canvas, title: str, names: Sequence[str], before: Floats, after: Floats
 ) -> None:
-    from logitlab.report.figures.canvas import shares
-
     axes = canvas.rows(
         title, "Share of the rows", names, keys=[Key("training", PALE, "s"), Key("now", BLUE, "s")]
     )

@@ -9,7 +9,8 @@ import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic.loss import sigmoid
-from logitlab.report.figures.style import GREY, class_keys, colour
+from logitlab.report.figures.marks import dots
+from logitlab.report.figures.style import GREY, LETTER, LINE, class_keys, colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +31,6 @@ class Cloud(NamedTuple):
 
 
 def scatter(canvas: Canvas, title: str, cloud: Cloud, ringed: Bools | None = None) -> Axes:
-    from logitlab.report.figures.canvas import dots
-
     axes = canvas.frame(title, cloud.axes[0], cloud.axes[1], class_keys(cloud.classes), HEIGHT)
     dots(axes, cloud.points, cloud.label)
     if ringed is not None and ringed.any():
@@ -39,16 +38,13 @@ def scatter(canvas: Canvas, title: str, cloud: Cloud, ringed: Bools | None = Non
             *cloud.points[:, ringed], "o", markersize=8, markerfacecolor="none", color="black"
         )
     if cloud.names:
-        _name_rows(axes, cloud)
+        _name_rows(axes, cloud.points, canvas.legible(cloud.names, 16))
     return axes
 
 
-def _name_rows(axes: Axes, cloud: Cloud) -> None:
+def _name_rows(axes: Axes, points: Floats, names: Sequence[str]) -> None:
     """From the outside in, each name that covers no row and no other name."""
-    from logitlab.report.figures.canvas import LETTER, LINE, legible
-
     axes.margins(0.12)
-    points, names = cloud.points, legible(cloud.names, 16)
     inches = (points - points.mean(axis=1, keepdims=True)) / (
         np.ptp(points, axis=1, keepdims=True) + 1e-300
     )
@@ -140,13 +136,11 @@ def images(
     canvas: Canvas, title: str, pictures: Floats, names: Sequence[str], signed: bool
 ) -> None:
     """Five to a line."""
-    from logitlab.report.figures.canvas import legible
-
     lines, reach = -(-len(names) // 5), float(np.abs(pictures).max())
     axes = canvas.frame(
         title, "Pixel column", "Pixel row", height=0.9 * lines, left=0.26, bottom=0.24
     )
-    for at, (picture, name) in enumerate(zip(pictures, legible(names, 9), strict=True)):
+    for at, (picture, name) in enumerate(zip(pictures, canvas.legible(names, 9), strict=True)):
         line, place = divmod(at, 5)
         extent = (place + 0.05, place + 0.95, line + 0.97, line + 0.25)
         axes.imshow(

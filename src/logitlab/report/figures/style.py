@@ -23,6 +23,7 @@ COLOURS = [
 ]
 MARKERS = "o^sDvP*X<>h"
 MOST_NAMED_CLASSES = 12
+LETTER, LINE, ROW = 0.071, 0.17, 0.31  # in inches
 
 
 class Key(NamedTuple):
@@ -69,7 +70,7 @@ def round_multiples(low: float, high: float, most: int = 6) -> Floats:
         [1, 3],
         [1],
     )
-    for steps in ladders[high / low > 1.4 or not low < 1 < high :]:
+    for steps in ladders[int(high / low > 1.4 or not low < 1 < high) :]:
         ticks = np.outer(decades, steps).ravel()
         ticks = ticks[(ticks >= low) & (ticks <= high)]
         if len(ticks) <= most:

@@ -1,0 +1,1 @@
+"""The top of the page, which `report.md` and the terminal repeat."""
