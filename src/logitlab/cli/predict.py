@@ -1,82 +1,89 @@
 """`logitlab predict`."""
 
-import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from logitlab.arrays import Ints
+from logitlab.cli.new_rows import inputs, opened, settings_of
 from logitlab.errors import UserError
 from logitlab.model import Model
-from logitlab.report.wording import spreadsheet
-from logitlab.settings import resolve
-from logitlab.stages import overrides
-from logitlab.stages.engines import start_engine, watched
-from logitlab.stages.project import changed
-from logitlab.tables import values
-from logitlab.tables.columns import Column
+from logitlab.model.model import Explain
+from logitlab.model.outcomes import predictions, typed_labels
+from logitlab.model.strangers import count_strangers, notes
+from logitlab.runner.engines import watched
+from logitlab.runner.output import whole_or_nothing
+from logitlab.tables.cells import MIXED, is_opaque, text
 from logitlab.tables.grid import Cells
-from logitlab.tables.rereading import open_like
+from logitlab.tables.reading import read
+from logitlab.tables.table import Table
+from logitlab.tables.words import Words
+from logitlab.tables.writing import Format
+
+Piece = pa.Table | tuple[bytes, bytes]
 
 
 def main(arguments: Namespace) -> None:
-    model, path = Model.load(arguments.model), Path(arguments.table)
-    settings = resolve(changed({}, overrides.changes(arguments.settings)), {})
-    out = arguments.out and Path(arguments.out)
-    if (
-        out
-        and out.exists()
-        and any(each.exists() and out.samefile(each) for each in (path, Path(arguments.model)))
+    settings, model = settings_of(arguments, "data.id"), Model.load(arguments.model)
+    out = Path(arguments.out) if arguments.out else None
+    written = Format(out)
+    explain: Explain = "supporting" if arguments.supporting else bool(arguments.explain)
+    with (
+        whole_or_nothing(out, inputs(arguments)) as file,
+        opened(model, Path(arguments.table), settings) as table,
     ):
-        raise UserError(f"--out would overwrite {out}, which is an input.")
-    with ExitStack() as stack:
-        engine = start_engine(settings.engine, stack)
-        table = open_like(path, settings, model.columns, model.layout, model.missing, engine)
-        read, explain = table.reader(table.as_before(model.columns)), arguments.explain
-        named = model.training.roles.id
-        id_at = table.find(named.name) if named else None
+        columns = table.as_before(model.columns)
+        sources = [source for column in columns for source in column.raw]
+        places = {source.name: table.position(source.name, "the model") for source in sources}
+        passed = _passed_through(model, table, settings.data.id, arguments.keep)
 
-        def as_csv(cells: Cells) -> tuple[bytes, Ints]:
-            found = model.run(read(cells), explain)
-            columns = {str(name): pa.array(each) for name, each in model.frame(found).items()}
-            if named and id_at is not None:
-                columns = {named.name: values.text(cells.columns[id_at]), **columns}
-            names = spreadsheet(pa.array(list(columns))).to_pylist()
-            rows = pa.table([spreadsheet(each) for each in columns.values()], names=names)
-            options = pyarrow.csv.WriteOptions(include_header=cells.start == first)
-            pyarrow.csv.write_csv(rows, text := pa.BufferOutputStream(), options)
-            return text.getvalue().to_pybytes(), found.unfamiliar
+        def of_cells(cells: Cells) -> tuple[Piece, Ints]:
+            frame = {
+                column.name: read(column, lambda name: cells.columns[places[name]])
+                for column in columns
+            }
+            outcomes = predictions(model, frame, len(cells), explain)
+            if clashes := passed.keys() & outcomes.keys():
+                raise UserError(
+                    f"The column {min(clashes)!r} cannot be passed through, as the predictions "
+                    "have one of that name. Rename it."
+                )
+            kept = {name: _as_given(name, cells.columns[at]) for name, at in passed.items()}
+            called = outcomes["prediction"]
+            assert isinstance(called, Words)
+            labels = {"prediction": typed_labels(tuple(model.classes))[called.codes]}
+            return written.encode(kept | outcomes | labels), count_strangers(model, frame)
 
-        first, unfamiliar = table.surveys[0].first, np.zeros(len(model.columns), int)
-        with _whole_or_nothing(out) as file:
-            ids = [Column(named.name, "category")] if named else []
-            pieces = table.cells(engine, [*model.columns, *ids]).map(as_csv).each()
-            for text, counts in watched(pieces, len(table.grid.chunks), "chunks"):
-                file.write(text)
-                unfamiliar += counts
-    for note in model.notes(unfamiliar):
+        spelled = [*passed, *(source.name for source in sources if source.kind != "number")]
+        strangers: list[Ints] = []
+
+        def pieces() -> Iterator[Piece]:
+            scored = table.cells(spelled).map(of_cells).each()
+            for piece, counts in watched(scored, len(table.grid.chunks), "chunks"):
+                strangers.append(counts)
+                yield piece
+
+        written.write(pieces(), file)
+    for note in notes(model, sum(strangers[1:], strangers[0])):
         print(note, file=sys.stderr)
 
 
-@contextmanager
-def _whole_or_nothing(path: Path | None) -> Iterator[BinaryIO]:
-    if not path or (path.exists() and not path.is_file()):
-        with path.open("wb") if path else sys.stdout.buffer as file:
-            yield file
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".logitlab-{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _passed_through(
+    model: Model, table: Table, id_name: str | None, keep: Sequence[str]
+) -> dict[str, int]:
+    """Their places by name, with the id first. The model's own id is left out if it is absent."""
+    known = model.training.roles.id
+    if not id_name and known and table.find(known.name) is not None:
+        id_name = known.name
+    places = [table.position(id_name, "data.id")] if id_name else []
+    places += [table.position(name, "--keep") for name in keep]
+    return {table.names[at]: at for at in places}
+
+
+def _as_given(name: str, cells: pa.Array) -> pa.Array:
+    if is_opaque(cells):
+        raise UserError(f"The column {name!r} holds lists, records or bytes, and cannot be kept.")
+    return text(cells) if cells.type == MIXED else cells

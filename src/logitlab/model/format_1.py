@@ -121,8 +121,13 @@ def migrated(fields: dict[str, Any]) -> Model:
         test=before.test,
         gaps=tuple(own.column.name for own in old.mapping.encodings if own.missing),
     )
-    columns = [as_read_then(_with_span(own)) for own in old.mapping.encodings]
     effects = list(_effects(old, weights))
+    needed = {axis.column for effect in effects for axis in effect.axes}
+    columns = [
+        as_read_then(_with_span(encoding))
+        for encoding in old.mapping.encodings
+        if encoding.column.name in needed
+    ]
     return Model(
         FORMAT_VERSION, old.kind, old.target, old.classes, old.threshold, old.lam, old.l1_ratio,
         intercept.tolist(), columns, effects, training,

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from logitlab.api.evaluation import Evaluated
+    from logitlab.tables.rereading import Precedent
 
 FORMAT_VERSION = 2
 Explain = bool | Literal["supporting"]
@@ -124,6 +125,14 @@ class Model(Record, frozen=True):
         from logitlab.export import exported
 
         return exported(self, to, dialect, table, keep)
+
+    @property
+    def precedent(self) -> "Precedent":
+        """For reading another table as the training file was read."""
+        from logitlab.tables.rereading import Precedent
+
+        columns = self.training.roles.beside(self.columns)
+        return Precedent(columns, self.training.layout, self.target, self.classes)
 
     @cached_property
     def thresholds(self) -> Floats:

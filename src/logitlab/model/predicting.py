@@ -1,14 +1,13 @@
 """Predictions for a DataFrame or for dicts, as a DataFrame."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from logitlab.model.model import Explain, Model
-from logitlab.model.outcomes import predictions
+from logitlab.model.outcomes import predictions, typed_labels
 from logitlab.model.strangers import count_strangers, notes
 from logitlab.tables.frames import read_frame, read_records
 from logitlab.tables.words import Frame, Words
@@ -46,15 +45,3 @@ def as_data_frame(frame: Frame, index: "pd.Index[Any] | None" = None) -> pd.Data
                 values.codes
             ]
     return pd.DataFrame(columns, index, copy=False)
-
-
-@lru_cache(maxsize=64)
-def typed_labels(classes: tuple[str, ...]) -> np.ndarray:
-    """As pandas would have read them."""
-    if {name.lower() for name in classes} == {"true", "false"}:
-        return np.array([name.lower() == "true" for name in classes])
-    numbers = pd.to_numeric(pd.Series(classes), errors="coerce")
-    is_same = all(
-        name in (str(own), f"{own:g}") for name, own in zip(classes, numbers.tolist(), strict=True)
-    )
-    return numbers.to_numpy() if is_same and numbers.notna().all() else np.array(classes, object)
