@@ -103,7 +103,8 @@ class Divider:
         columns = {role: values[rows] for role, values in by_role.items()}
         segment[rows] = self._segments(label[rows], columns, admitted[rows])
         division = Division(classes, label, segment, admitted, weight, group, copies)
-        self._check_folds(division)
+        if self.split.folds > 1:  # a single fit holds no rows out
+            self._check_folds(division)
         return division
 
     def _segments(self, label: Ints, columns: dict[str, Any], admitted: Bools) -> Ints:
