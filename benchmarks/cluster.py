@@ -1,6 +1,6 @@
 """The Dask engine: all stages on 10,000,000 × 30, and one fit beside dask-ml's."""
 
-import cProfile
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,13 +8,26 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tables import generated_frame
-from benchmarks.timing import PEERS_PYTHON, ROOT, best_time, command, show, with_peak
-from logitlab.blocks import Blocks
+from benchmarks.timing import (
+    PEERS_PYTHON,
+    ROOT,
+    command,
+    in_turns,
+    median_time,
+    show,
+    show_share,
+    with_peak,
+)
+from logitlab.analysis.workspace import Workspace
+from logitlab.blocks import Blocks, Threads
 from logitlab.cluster import connect
-from logitlab.logistic.design import Block, Design, block_slices, centred
+from logitlab.dataset.storage import Folder
+from logitlab.logistic.design import Design, DesignRows, block_slices, centred
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit
-from logitlab.settings import Engine
+from logitlab.runner.pipeline import stage_module
+from logitlab.runner.project import STAGES, Project
+from logitlab.settings import Compute
 
 PARTITION, COLUMNS = 250_000, 30
 
@@ -26,49 +39,57 @@ def write(folder, rows):
     return folder
 
 
-def all_stages(folder):
-    for rows in (2_500_000, 5_000_000, 10_000_000):
-        with TemporaryDirectory(dir=folder) as own:
-            table = write(Path(own) / "table", rows)
-            seconds, peak = with_peak(
-                "logitlab", "run", table, "--target=y", "--out", own, "engine.kind=dask"
-            )
-        print(
-            f"| {rows:,} rows | {seconds:.0f} s | {seconds / rows * 1e6:.1f} s per million | "
-            f"largest process {peak / 1e6:.0f} MB",
-            flush=True,
-        )
+def overhead(folder):
+    generated_frame(24_000, COLUMNS).to_parquet(folder / "table.parquet")
+    run = partial(command, "logitlab", "run", "table.parquet", "--target=y", cwd=folder)
+    ours, local = in_turns(partial(run, "engine.kind=dask"), run)
+    show_share("engine.kind=dask, 24,000 rows", ours, "local engine", local)
 
 
-def passes(folder):
-    """Counted in this process, where the stages make the same sums as on a cluster."""
-    from logitlab.stages import pipeline
-    from logitlab.stages.project import STAGES, Project
+def all_stages(folder, rows=10_000_000):
+    table = write(folder / "table", rows)
+    seconds, peak = with_peak(
+        "logitlab", "run", table, "--target=y", "--out", folder, "engine.kind=dask"
+    )
+    print(f"| {rows:,} rows | {seconds:.0f} s | largest process {peak / 1e6:.0f} MB |", flush=True)
 
-    rows = 1_000_000
-    changes = {
-        "dataset": "custom",
-        "data.path": str(write(folder / "few", rows)),
-        "data.target": "y",
-    }
-    profile, project = cProfile.Profile(), Project(ROOT)
-    profile.runcall(pipeline.run_apart, project, project.settings(changes), STAGES, folder / "out")
-    count = sum(each.callcount for each in profile.getstats() if each.code is Blocks.sum.__code__)
-    size = sum(path.stat().st_size for path in folder.glob("out/data/prepared/rows-*"))
-    print(f"| {count} passes, of {size / rows:.0f} bytes a row")
+
+class Counting:
+    """An engine that holds nothing, like a cluster, and counts how often it is sent over the
+    table."""
+
+    in_memory = False
+    passes = 0
+
+    def run(self, task, partitions):
+        self.passes += 1
+        return Threads().run(task, partitions)
+
+
+def passes(folder, rows=750_000):
+    """The stages make the same sums on any table of over 500,000 training rows."""
+    table, engine = write(folder / "table", rows), Counting()
+    changes = {"dataset": "custom", "data.path": str(table), "data.target": "y"}
+    settings = Project.packaged().settings(changes)
+    workspace, counts = Workspace(Folder(folder / "prepared"), lambda: engine), {}
+    for stage in STAGES:
+        stage_module(stage).run(settings, workspace)
+        counts[stage] = engine.passes - sum(counts.values())
+    size = sum(path.stat().st_size for path in folder.glob("prepared/rows-*"))
+    print(f"| {engine.passes} passes, of {size / rows:.0f} bytes a row | {counts} |")
 
 
 def load(path):
     rows = pd.read_parquet(path).to_numpy()
     label, ones = rows[:, -1].astype(int), np.ones(len(rows))
-    whole = Block(centred(rows[:, :-1].T, np.zeros(COLUMNS)), label, ones, 0 * label)
-    return [whole.rows(at) for at in block_slices(len(rows), COLUMNS)]
+    whole = DesignRows(centred(rows[:, :-1].T, np.zeros(COLUMNS)), label, ones, 0 * label)
+    return [whole[at] for at in block_slices(len(rows), COLUMNS)]
 
 
 def one_fit(folder):
     """Both sides start from partitions in the memory of two workers."""
     table = write(folder / "fit", 4_000_000)
-    with connect(Engine(kind="dask", workers=2)) as cluster:
+    with connect(Compute(kind="dask", workers=2)) as cluster:
         blocks = Blocks(cluster.client.map(load, sorted(table.iterdir())), iter, cluster)
         blocks.sum(lambda block: 0)
 
@@ -76,7 +97,7 @@ def one_fit(folder):
             objective = Objective.of(Design.of(blocks, np.zeros(COLUMNS), 1, 2), 1.0)
             return objective, fit(objective).theta
 
-        ours, (objective, theta) = best_time(work)
+        ours, (objective, theta) = median_time(work)
         least = objective.evaluate(theta)[0][0]
     solver, theirs = command(
         PEERS_PYTHON, ROOT / "benchmarks/peers/dask_ml_fit.py", table, repr(float(least))
@@ -85,10 +106,8 @@ def one_fit(folder):
 
 
 def main(case):
-    with TemporaryDirectory() as folder:
-        if case in "fit":
-            one_fit(Path(folder))
-        if case in "passes":
-            passes(Path(folder))
-        if case in "stages":
-            all_stages(Path(folder))
+    cases = {"overhead": overhead, "passes": passes, "fit": one_fit, "stages": all_stages}
+    for name, measure in cases.items():
+        if case in name:
+            with TemporaryDirectory() as folder:
+                measure(Path(folder))

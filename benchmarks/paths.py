@@ -14,7 +14,7 @@ from scipy.special import log_softmax
 from sklearn.model_selection import PredefinedSplit
 
 from benchmarks.tables import tables
-from benchmarks.timing import PEERS_PYTHON, ROOT, best_time, one_core, show
+from benchmarks.timing import PEERS_PYTHON, ROOT, median_time, one_core, show
 from logitlab import LogitCV
 
 TOLERANCES = {
@@ -76,7 +76,7 @@ def compare(name, X, y, l1_ratio, folder):
         lambdas = np.geomspace(1e4, 1e-2, 40)
     for file, values in {"X": X, "y": y, "fold": fold, "lambdas": lambdas}.items():
         values.astype(float).tofile(folder / file)
-    ours, model = best_time(lambda: LogitCV(lambdas, PredefinedSplit(fold), l1_ratio).fit(X, y))
+    ours, model = median_time(lambda: LogitCV(lambdas, PredefinedSplit(fold), l1_ratio).fit(X, y))
     theta = np.concatenate([model.intercept_path_[..., None], model.coef_path_], axis=-1)
     least = objective(X, y, theta, lambdas, l1_ratio)
     default, matched = {}, {}

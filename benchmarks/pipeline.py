@@ -1,14 +1,16 @@
 """Whole processes, on all the cores, from the command line and through DVC."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.tables import generated_frame, real
-from benchmarks.timing import ROOT, command, in_turns, show
+from benchmarks.timing import ROOT, command, in_turns, release, show, show_share
 
 RUNS = {
     "default": [],
@@ -17,43 +19,74 @@ RUNS = {
 }
 
 
-def whole_runs(folder, case):
-    for name, table in RUNS.items():
-        if case not in f"run {name}" or (table and not real(table[0])):
-            continue
-        path, target = [real(table[0])] if table else [], table[1:]
-        options = [f"--target={each}" for each in target]
-        run = partial(command, "logitlab", "run", *path, *options, "--out")
-        script = ROOT / "benchmarks/peers/plain_script.py"
-        with ThreadPoolExecutor(2) as pool:
-            ours, theirs, both = in_turns(
-                partial(run, folder / "a"),
-                partial(command, sys.executable, script, folder, *path, *target),
-                lambda run=run, pool=pool: list(pool.map(run, [folder / "a", folder / "b"])),
-                rounds=2,
-            )
-        show(f"run, {name}", ours, "plain script", theirs)
-        show(f"run, {name}", ours, "two at once", both)
+def whole_run(name, folder):
+    table = RUNS[name]
+    if table and not real(table[0]):
+        print(f"{name}: skipped, as it is not under LOGITLAB_DATA")
+        return
+    path, target = [real(table[0])] if table else [], table[1:]
+    options = [f"--target={column}" for column in target]
+    script = ROOT / "benchmarks/peers/plain_script.py"
+    ours, theirs = in_turns(
+        partial(command, "logitlab", "run", *path, *options, cwd=folder),
+        partial(command, sys.executable, script, folder, *path, *target),
+    )
+    show(f"run, {name}", ours, "plain script", theirs)
 
 
 def through_dvc(folder):
+    """Against the least that it could take: DVC's own time for seven stages, and the work."""
     command("git", "clone", ROOT, project := folder / "project")
-    repro = partial(command, "dvc", "repro", cwd=project)
+    command("git", "init", empty := folder / "empty")
+    command("dvc", "init", cwd=empty)
+    stages = "".join(f"  s{number}:\n    cmd: 'true'\n" for number in range(7))
+    (empty / "dvc.yaml").write_text(f"stages:\n{stages}")
     lambdas, params = count(2), (project / "params.yaml").read_text()
 
     def new_lambda():
         (project / "params.yaml").write_text(
             params.replace("  lambda: 1\n", f"  lambda: {next(lambdas)}\n")
         )
-        repro()
+        command("dvc", "repro", cwd=project)
 
-    forced, ours = in_turns(partial(repro, "-f"), new_lambda, rounds=3)
-    show("dvc repro after a new λ", ours, "dvc repro -f", forced)
+    forced, changed, idle, run = in_turns(
+        partial(command, "dvc", "repro", "-f", cwd=project),
+        new_lambda,
+        partial(command, "dvc", "repro", "-f", cwd=empty),
+        partial(command, "logitlab", "run", "--out", folder / "run", cwd=folder),
+    )
+    show_share("dvc repro -f", forced, "seven empty stages and one run", idle + run)
+    show_share("dvc repro after a new λ", changed, "dvc repro -f", forced)
+
+
+def sweep(folder):
+    """Each side's own `make sweep`, in the environment that is already there."""
+    old = release(before := folder / "release")
+    command("git", "init", cwd=before)
+    command("git", "clone", ROOT, now := folder / "project")
+    who = {
+        f"GIT_{role}_{part}": "bench@example.invalid"
+        for role in ("AUTHOR", "COMMITTER")
+        for part in ("NAME", "EMAIL")
+    }
+
+    def make_sweep(project, env):
+        """In a fresh copy, since DVC remembers the experiments that it has run."""
+        command("cp", "-a", project, copy := folder / f"copy-{next(copies)}")
+        command("make", "--old-file=.venv/installed", "sweep", cwd=copy, env=env)
+
+    sides, copies = [(now, who), (before, who | old)], count()
+    for project, env in sides:
+        (project / ".venv").symlink_to(sys.prefix)
+        (project / ".git/info/exclude").write_text(".venv\n")
+        command("dvc", "repro", cwd=project, env=env)
+        command("git", "add", "--all", cwd=project)
+        command("git", "commit", "--allow-empty", "-m", "Reproduce", cwd=project, env=env)
+    ours, theirs = in_turns(*(partial(make_sweep, *side) for side in sides), rounds=1)
+    show_share("make sweep", ours, "0.1.0", theirs)
 
 
 def large_file(folder):
-    import pandas as pd
-
     generated_frame(1_000_000, 19).to_csv(path := folder / "large.csv", index=False)
     generated_frame(2000, 19).to_csv(folder / "small.csv", index=False)
     ours = partial(command, "logitlab", cwd=folder)
@@ -65,20 +98,17 @@ def large_file(folder):
         ),
         partial(ours, "run", path, "--target=y", "--until=prepare", "--out=large"),
         partial(ours, "predict", path, "--out=predictions.csv"),
-        rounds=5,
     )
     for name, seconds in zip(("prepare", "predict"), times, strict=True):
-        note = (
-            f"{seconds / reading:.1f} times the call; {seconds / process:.1f} times a process that "
-            "only makes it"
-        )
-        show(f"{name}, 1,000,000×20", seconds, "read_csv", reading, note)
+        note = f"{np.median(seconds / process):.1f} times a process that only makes that call"
+        show_share(f"{name}, 1,000,000×20", seconds, "read_csv", reading, note)
 
 
 def main(case):
-    with TemporaryDirectory() as folder:
-        whole_runs(Path(folder), case)
-        if case in "dvc":
-            through_dvc(Path(folder))
-        if case in "large":
-            large_file(Path(folder))
+    cases = {f"run {name}": partial(whole_run, name) for name in RUNS}
+    for name, measure in (
+        cases | {"dvc": through_dvc, "sweep": sweep, "large": large_file}
+    ).items():
+        if case in name:
+            with TemporaryDirectory() as folder:
+                measure(Path(folder))

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import TSNE, trustworthiness
 
 from benchmarks.tables import encoded, tables
-from benchmarks.timing import best_time, one_core, show
+from benchmarks.timing import median_time, one_core, show
 from logitlab import LogitRFECV
 from logitlab.reduction import tsne
 from logitlab.selection import information
@@ -17,9 +17,9 @@ NAMES = ["1000x30", "20000x100", "100000x50", "7000x70", "bank", "sonar"]
 
 
 def elimination(name, X, y):
-    ours, model = best_time(lambda: LogitRFECV().fit(X, y))
+    ours, model = median_time(lambda: LogitRFECV().fit(X, y))
     peers = {
-        solver: best_time(
+        solver: median_time(
             lambda options={"solver": solver, "tol": tol}: RFECV(
                 LogisticRegression(max_iter=10_000, **options), scoring="roc_auc"
             ).fit(X, y)
@@ -27,7 +27,7 @@ def elimination(name, X, y):
         for solver, tol in (("lbfgs", 1e-6), ("newton-cholesky", 1e-6))
     }
     solver = min(peers, key=lambda solver: peers[solver][0])
-    default, _ = best_time(lambda: RFECV(LogisticRegression(), scoring="roc_auc").fit(X, y))
+    default, _ = median_time(lambda: RFECV(LogisticRegression(), scoring="roc_auc").fit(X, y))
     same = (model.support_ == peers[solver][1].support_).all()
     show(
         f"RFECV {name}",
@@ -43,8 +43,8 @@ def mutual_information(name, X, y):
         np.ascontiguousarray(X.T),
         np.array([len(np.unique(column)) <= 2 for column in X.T]),
     )
-    ours, found = best_time(lambda: information.of_terms(terms, y, np.ones(len(y)), 0))
-    theirs, expected = best_time(
+    ours, found = median_time(lambda: information.of_terms(terms, y, np.ones(len(y)), 0))
+    theirs, expected = median_time(
         lambda: mutual_info_classif(X, y, discrete_features=discrete, random_state=0)
     )
     show(
@@ -57,8 +57,8 @@ def mutual_information(name, X, y):
 
 
 def embedding(name, X):
-    ours, points = best_time(lambda: tsne.embed(PCA(50).fit_transform(X).T, 30, 0).T)
-    theirs, expected = best_time(lambda: TSNE(random_state=0).fit_transform(X))
+    ours, points = median_time(lambda: tsne.embed(PCA(50).fit_transform(X).T, 30, 0).T)
+    theirs, expected = median_time(lambda: TSNE(random_state=0).fit_transform(X))
     show(
         f"t-SNE {name}",
         ours,

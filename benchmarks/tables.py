@@ -24,9 +24,27 @@ def generated_frame(rows, columns, seed=0):
     return pd.DataFrame(X.round(5)).add_prefix("x").assign(y=y)
 
 
+def many_classes(rows, columns, classes):
+    X, random = generated(rows, columns)[0], np.random.default_rng(1)
+    scores = X @ random.normal(size=(columns, classes)) / 2
+    y = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    return pd.DataFrame(X.round(5)).add_prefix("x").assign(y=np.char.add("k", y.astype(str)))
+
+
+def many_levels(rows, *levels):
+    """Five numbers, and a category with each count of `levels`."""
+    X, random = generated(rows, 5)[0], np.random.default_rng(1)
+    frame, score = pd.DataFrame(X.round(5)).add_prefix("x"), X[:, 0]
+    for count in levels:
+        level = random.integers(count, size=rows)
+        frame[f"of_{count}"] = np.char.add("v", level.astype(str))
+        score = score + random.normal(0, 0.7, count)[level]
+    return frame.assign(y=(score + random.logistic(size=rows) > 0).astype(int))
+
+
 def real(name):
-    found = sorted(Path(os.environ.get("LOGITLAB_DATA", "data/raw")).rglob(name))
-    return found[0].absolute() if found else None
+    paths = sorted(Path(os.environ.get("LOGITLAB_DATA", "data/raw")).rglob(name))
+    return paths[0].absolute() if paths else None
 
 
 def encoded(name, target, **options):

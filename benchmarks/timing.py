@@ -6,27 +6,36 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
+
+import numpy as np
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "bdca4d2"  # 0.1.0
 PEERS_PYTHON = ROOT / ".venv-bench/bin/python"
 ENVIRONMENT = {key: value for key, value in os.environ.items() if "NUM_THREADS" not in key}
 ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
-def best_time(work, most=5, budget=3.0):
-    """The fastest of a few runs, and the last result."""
+def median_time(work, most=5, budget=3.0, clock=time.perf_counter):
+    """The median of as many runs as fit in `budget` seconds, and the last result."""
     times = []
     while len(times) < most and sum(times) < budget:
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+        times.append(clock() - start)
+    return median(times), result
 
 
-def in_turns(*works, rounds):
-    """The fastest run of each. They take turns, so that a busy spell slows all of them."""
-    turns = [[best_time(work, 1)[0] for work in works] for _ in range(rounds)]
-    return [min(times) for times in zip(*turns, strict=True)]
+def in_turns(*works, rounds=3, clock=time.perf_counter):
+    """Each work's times (works, rounds). They take turns, so a busy spell slows all of them."""
+    turns = [[median_time(work, 1, clock=clock)[0] for work in works] for _ in range(rounds)]
+    return np.transpose(turns)
+
+
+def cpu_of_commands():
+    """A clock of the CPU seconds that finished commands have taken."""
+    return sum(os.times()[2:4])
 
 
 @contextmanager
@@ -44,13 +53,26 @@ def one_core():
         cores.cache_clear()
 
 
-def command(*words, cwd=None):
+def command(*words, cwd=None, env=None):
     done = subprocess.run(
-        list(map(str, words)), cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True
+        list(map(str, words)),
+        cwd=cwd,
+        env=ENVIRONMENT | (env or {}),
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         raise RuntimeError(done.stdout + done.stderr)
     return done.stdout
+
+
+def release(folder):
+    """The source of 0.1.0 in `folder`, and the variables under which commands run it."""
+    folder.mkdir()
+    command("git", "archive", "--output", archive := folder.with_suffix(".tar"), RELEASE, cwd=ROOT)
+    command("tar", "-xf", archive, cwd=folder)
+    command(sys.executable, "-m", "compileall", "-q", folder / "src")
+    return {"PYTHONPATH": str(folder / "src")}
 
 
 def with_peak(*words):
@@ -62,8 +84,8 @@ def with_peak(*words):
     while process.poll() is None:
         time.sleep(0.1)
         with suppress(psutil.Error, OSError, IndexError):
-            for each in [process, *process.children(recursive=True)]:
-                status = Path(f"/proc/{each.pid}/status").read_text()
+            for member in [process, *process.children(recursive=True)]:
+                status = Path(f"/proc/{member.pid}/status").read_text()
                 peak = max(peak, 1024 * int(status.split("VmHWM:")[1].split()[0]))
     if process.returncode:
         raise RuntimeError(f"{words} failed")
@@ -71,7 +93,15 @@ def with_peak(*words):
 
 
 def show(work, ours, peer, theirs, note=""):
-    print(
-        f"| {work} | {ours:.3g} s | {peer} {theirs:.3g} s | {theirs / ours:.1f}× | {note}",
-        flush=True,
-    )
+    """How many times as fast we are. Times are in seconds: one each, or one for each round."""
+    _row(work, ours, peer, theirs, f"{np.median(np.divide(theirs, ours)):.1f}×", note)
+
+
+def show_share(work, ours, peer, theirs, note=""):
+    """As `show`, but with our time as a multiple of theirs."""
+    _row(work, ours, peer, theirs, f"{np.median(np.divide(ours, theirs)):.2f} of its time", note)
+
+
+def _row(work, ours, peer, theirs, ratio, note):
+    cells = [work, f"{np.median(ours):.3g} s", f"{peer} {np.median(theirs):.3g} s", ratio, note]
+    print("|", " | ".join(filter(None, cells)), "|", flush=True)

@@ -74,4 +74,4 @@ while len(times) < 5 and sum(times) < 1.5:
     theta = by_folds() if peer in ("glum", "adelie") else by_scikit_learn()
     times.append(time.perf_counter() - start)
 np.ascontiguousarray(theta).tofile(folder / "theta")
-print(min(times))
+print(np.median(times))
