@@ -60,6 +60,13 @@ def worked(table, target=None, settings=None, until="report"):
     return work(table, target, settings or {}, until)
 
 
+def prepared(table, target="y", split=None, **data):
+    """The `Dataset` that prepare makes. `data` and `split` are those sections' settings."""
+    settings = {f"data.{key}": value for key, value in data.items()}
+    settings |= {f"split.{key}": value for key, value in (split or {}).items()}
+    return worked(table, target, settings, until="prepare").dataset
+
+
 def shell(*words, cwd=None, status=0, env=None):
     environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"} | (env or {})
     done = subprocess.run(
