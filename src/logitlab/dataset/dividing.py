@@ -90,7 +90,7 @@ class Divider:
         # The test rows are drawn before the filter, so that a change of it moves no row.
         (rows,) = (used if self.roles.time else labelled & (label >= 0)).nonzero()
         copies = np.zeros(len(classes), int)
-        if inputs and not self.roles.time:
+        if inputs and not self.roles.time and self.split.folds > 1:
             names = [column.name for column in inputs]
             twins = copy_groups(runs, names, content[rows], label[rows], rows, self.split.folds)
             if twins is not None:

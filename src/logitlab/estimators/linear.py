@@ -2,84 +2,63 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
-from sklearn.utils import check_array, check_consistent_length, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 
 from logitlab.arrays import Bools, Floats, Ints
-from logitlab.evaluation.scores import held_out, known_mean, predicted
-from logitlab.evaluation.splits import Folds
-from logitlab.evaluation.study import Study
-from logitlab.evaluation.tuning import Gain, select, tune
-from logitlab.logistic import loss
+from logitlab.dataset.splits import Folds
+from logitlab.estimators.base import LogisticClassifier, check_penalty, one_blas_thread
+from logitlab.fitting.selecting import Gain, select
+from logitlab.fitting.study import Study
+from logitlab.fitting.tuning import tune
 from logitlab.logistic.design import Design
+from logitlab.logistic.elimination import Units
 from logitlab.logistic.objective import Objective
-from logitlab.logistic.path import fit, lambda_grid
+from logitlab.logistic.path import fit, lambda_grid, lambda_range
 from logitlab.logistic.separation import GUARD_LAMBDA, fit_unpenalised
-
-_libraries = cache(ThreadpoolController)
-
-
-def _one_blas_thread() -> Any:
-    # The blocks already run on threads, and BLAS's own would fight them for the cores.
-    return _libraries().limit(limits=1, user_api="blas")
+from logitlab.scoring.held_out import held_out_scores
+from logitlab.scoring.scores import known_mean
+from logitlab.settings import Compute
 
 
-class _LinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """The log odds of the second class; with more classes, a score for each."""
-        raw = self._raw(X)
-        return raw[0] if len(raw) == 1 else raw.T
+class _LinearClassifier(LogisticClassifier):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes), in the order of `classes_`."""
-        return loss.probabilities(self._raw(X)).T
-
-    def predict_log_proba(self, X: ArrayLike) -> Floats:
-        """The logarithm of `predict_proba`."""
-        return np.log(self.predict_proba(X))
-
-    def predict(self, X: ArrayLike) -> Any:
-        """The likeliest class. Of two, the second wins a tie."""
-        index = predicted(self._raw(X))
-        return self.classes_[index]
+    @property
+    def penalty(self) -> str:
+        """`SelectFromModel` keeps every coefficient that is not 0 if this is "l1"."""
+        return {0: "l2", 1: "l1"}.get(getattr(self, "l1_ratio", 0), "elasticnet")
 
     def _raw(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "coef_")
-        terms = validate_data(self, X, dtype=np.float64, reset=False)
-        return np.asarray(self.coef_ @ terms.T + self.intercept_[:, None])
+        terms = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return np.asarray(terms @ self.coef_.T + self.intercept_).T
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Ints, Floats]:
-        terms, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, label = np.unique(y, return_inverse=True)
-        weight = np.ones(len(y))
-        if sample_weight is not None:
-            weight = check_array(
-                sample_weight,
-                ensure_2d=False,
-                dtype=np.float64,
-                ensure_non_negative=True,
-                input_name="sample_weight",
-            )
-            check_consistent_length(weight, y)
-            if weight.ndim != 1 or not weight.any():
-                raise ValueError("sample_weight must have one weight for each row, not all zero.")
-        if np.count_nonzero(np.bincount(label, weight)) < 2:
-            raise ValueError("y has only one class with any weight; at least two are needed.")
-        return terms, label, weight
+        terms, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        if issparse(terms):
+            rows, columns = terms.shape
+            if rows * columns > Compute().max_cells:
+                raise ValueError(
+                    f"The solver is dense, and {rows:,} rows × {columns:,} columns are more than "
+                    f"its {Compute().max_cells:,.0f} cells. AdditiveLogit takes a category with "
+                    "thousands of levels as it is, without one-hot encoding."
+                )
+            terms = terms.toarray()
+        return terms, *self._labels_and_weights(y, sample_weight)
 
     def _keep(self, design: Design, theta: Floats, converged: bool = True) -> Self:
         if not converged:
@@ -114,8 +93,8 @@ class Logit(_LinearClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A weight of 3 equals three copies of the row."""
-        _check_penalty([self.lam], self.l1_ratio)
-        with _one_blas_thread():
+        check_penalty([self.lam], self.l1_ratio)
+        with one_blas_thread():
             design = Design.from_arrays(*self._rows(X, y, sample_weight))
             objective = Objective.of(design, self.lam, self.l1_ratio)
             plain = None if self.lam else fit_unpenalised(objective)
@@ -175,17 +154,17 @@ class LogitCV(_LinearClassifier):
         if counted:
             check_scalar(self.lambdas, "lambdas", Integral, min_val=1)
         lambdas = np.ones(1) if counted else check_array(self.lambdas, ensure_2d=False, dtype=float)
-        _check_penalty(lambdas, self.l1_ratio)
+        check_penalty(lambdas, self.l1_ratio)
         one_se = _is_one_se(self.rule, "min")
-        with _one_blas_thread():
+        with one_blas_thread():
             study = _study(*self._rows(X, y, sample_weight), self.cv, groups, self.l1_ratio)[0]
             if isinstance(self.lambdas, Integral):
-                lambdas = lambda_grid(study.objective(1.0), int(self.lambdas))
+                lambdas = lambda_grid(lambda_range(study.objective(1.0)), int(self.lambdas))
             rising, place = np.unique(lambdas, return_inverse=True)
             tuning = tune(study, rising[::-1], one_se)
         self.lambda_ = float(tuning.chosen[0])
         self.cv_results_ = {"lambda": lambdas, **_results(-tuning.losses[:, -1 - place])}
-        along = study.design.uncentred(tuning.coefficients[-1 - place])
+        along = study.design.uncentred(tuning.thetas[0, -1 - place])
         self.intercept_path_, self.coef_path_ = along[..., 0], along[..., 1:]
         return self._keep(study.design, tuning.theta[0], tuning.converged)
 
@@ -240,17 +219,18 @@ class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]
         groups: ArrayLike | None = None,
     ) -> Self:
         """Weights count in the fits and in the scores. `groups` goes to the splitter."""
-        _check_penalty([self.lam], 0.0)
+        check_penalty([self.lam])
         check_scalar(self.step, "step", Integral, min_val=1)
         one_se = _is_one_se(self.rule, "best")
-        with _one_blas_thread():
+        with one_blas_thread():
             terms, label, weight = self._rows(X, y, sample_weight)
-            study, part = _study(terms, label, weight, self.cv, groups, 0.0)
+            study, segment = _study(terms, label, weight, self.cv, groups, 0.0)
             gain = self._gain(
-                study.design, terms, label, None if sample_weight is None else weight, part
+                study.design, terms, label, None if sample_weight is None else weight, segment
             )
             sizes = [*range(terms.shape[1], 1, -self.step), 1]
-            selection = select(study, np.array([float(self.lam)]), sizes, gain, one_se)
+            units = Units.single(terms.shape[1])
+            selection = select(study, np.array([float(self.lam)]), units, sizes, gain, one_se)
         self.support_ = selection.kept[0]
         self.ranking_ = 1 + np.maximum(selection.survival[0] - selection.chosen[0], 0)
         self.n_features_ = int(self.support_.sum())
@@ -258,13 +238,13 @@ class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]
         return self._keep(study.design, selection.theta[0])
 
     def _gain(
-        self, design: Design, terms: Floats, label: Ints, weight: Floats | None, part: Ints
+        self, design: Design, terms: Floats, label: Ints, weight: Floats | None, segment: Ints
     ) -> Gain:
         scoring = self.scoring or "accuracy"
         if scoring in ("roc_auc", "accuracy", "neg_log_loss"):
             sign = -1 if scoring == "neg_log_loss" else 1
             name = str(scoring).removeprefix("neg_")
-            return lambda theta, held: sign * held_out(design, theta, held, name)
+            return lambda theta, held: sign * held_out_scores(design, theta, held, name)
         scorer, model = get_scorer(scoring), Logit(self.lam)
         model.classes_ = self.classes_
 
@@ -273,7 +253,7 @@ class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]
             X, y = terms[rows], self.classes_[label[rows]]
             return [scorer(model._keep(design, theta), X, y, **weights) for theta in variants]
 
-        return lambda theta, held: np.array(list(map(of_fold, theta, held[:, part])))
+        return lambda theta, held: np.array(list(map(of_fold, theta, held[:, segment])))
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "support_")
@@ -283,19 +263,19 @@ class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]
 def _study(
     terms: Floats, label: Ints, weight: Floats, cv: Any, groups: Any, l1_ratio: float
 ) -> tuple[Study, Ints]:
-    """Rows that every split treats alike form one part. Also gives each row's part."""
+    """Rows that every split treats alike form one segment. Also gives each row's segment."""
     splits = list(check_cv(cv, label, classifier=True).split(terms, label, groups))
     inside = np.zeros((2, len(splits), len(label)), bool)
-    part = np.zeros(len(label), int)
+    segment = np.zeros(len(label), int)
     for fold, sides in enumerate(splits):
         for side, rows in enumerate(sides):
             inside[side, fold, rows] = True
-        part = 4 * part + 2 * inside[0, fold] + inside[1, fold]
-        part = (np.bincount(part) > 0).cumsum()[part] - 1
-    example = np.empty(part.max() + 1, int)
-    example[part] = np.arange(len(part))
-    design = Design.from_arrays(terms, label, weight, part)
-    return Study(design, Folds(*inside[..., example]), l1_ratio), part
+        segment = 4 * segment + 2 * inside[0, fold] + inside[1, fold]
+        segment = (np.bincount(segment) > 0).cumsum()[segment] - 1
+    example = np.empty(segment.max() + 1, int)
+    example[segment] = np.arange(len(segment))
+    design = Design.from_arrays(terms, label, weight, segment)
+    return Study(design, Folds(*inside[..., example]), l1_ratio), segment
 
 
 def _results(scores: Floats) -> dict[str, Floats]:
@@ -303,12 +283,6 @@ def _results(scores: Floats) -> dict[str, Floats]:
     spread = np.sqrt(known_mean((scores - mean) ** 2))
     splits = {f"split{fold}_test_score": row for fold, row in enumerate(scores)}
     return {"mean_test_score": mean, "std_test_score": spread, **splits}
-
-
-def _check_penalty(lambdas: Any, l1_ratio: float) -> None:
-    for value, name, most in [*((lam, "lam", 1e300) for lam in lambdas), (l1_ratio, "l1_ratio", 1)]:
-        if np.isnan(check_scalar(value, name, Real, min_val=0, max_val=most)):
-            raise ValueError(f"{name} must be a number, not NaN.")
 
 
 def _is_one_se(rule: str, other: str) -> bool:

@@ -1,0 +1,1 @@
+"""The product's models as scikit-learn estimators."""
