@@ -8,7 +8,7 @@ import sys
 import time
 from importlib import import_module
 
-SUITES = ("pipeline", "shapes", "paths", "selection", "growth", "cluster")
+SUITES = ("accuracy", "pipeline", "shapes", "paths", "selection", "growth", "cluster")
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
