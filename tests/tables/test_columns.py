@@ -7,11 +7,11 @@ from logitlab.errors import UserError
 
 RANDOM = np.random.default_rng(0)
 COLUMNS = {
-    "counter with gaps": (np.sort(RANDOM.choice(900, 300, replace=False)), "a row counter"),
-    "shuffled counter": (RANDOM.permutation(300), "a row counter"),
-    "order_id": (RANDOM.choice(10**8, 300, replace=False), "an identifier"),
+    "counter with gaps": (np.sort(RANDOM.choice(900, 300, replace=False)), "row counter"),
+    "shuffled counter": (RANDOM.permutation(300), "row counter"),
+    "order_id": (RANDOM.choice(10**8, 300, replace=False), "identifier"),
     "notes": (
-        [f"Called on day {each % 200} and asked about the last invoice" for each in range(300)],
+        [f"Called on day {day % 200} and asked about the last invoice" for day in range(300)],
         "free text",
     ),
     "always": ([7] * 300, "constant"),
@@ -24,27 +24,25 @@ COLUMNS = {
 }
 
 
-def test_each_column_gets_its_type_or_its_reason(tmp_path):
+def test_each_column_gets_its_type_or_its_reason():
     frame = customers(300).assign(**{name: cells for name, (cells, _) in COLUMNS.items()})
-    schema = prepared(frame, tmp_path, target="Churn").prepared.schema
-    found = schema.left_out | {column.name: column.kind for column in schema.inputs}
-    assert found["customer"].startswith("an identifier")
-    assert {name: found[name].partition(":")[0] for name in COLUMNS} == {
+    schema = prepared(frame, "Churn").prepared.schema
+    fates = schema.left_out | {column.name: column.kind for column in schema.inputs}
+    assert fates["customer"] == "identifier"
+    assert {name: fates[name] for name in COLUMNS} == {
         name: kind for name, (_, kind) in COLUMNS.items()
     }
 
 
-def test_na_is_missing_among_numbers_and_a_level_among_words(tmp_path):
+def test_na_is_missing_among_numbers_and_a_level_among_words():
     frame = customers(60).assign(pool=["NA", "None", "big"] * 20, size=["NA", "1.5", "-999"] * 20)
-    head = prepared(frame, tmp_path, target="Churn", missing=[-999]).head(3)
-    assert head["pool"].strings().to_pylist() == ["NA", "None", "big"]
-    np.testing.assert_array_equal(head["size"], [np.nan, 1.5, np.nan])
+    head = prepared(frame, "Churn", missing=["-999"]).store.get("rows-0")
+    assert head["pool"].strings()[:3] == ["NA", "None", "big"]
+    np.testing.assert_array_equal(head["size"][:3], [np.nan, 1.5, np.nan])
 
 
-def test_repeated_names_are_kept_apart_and_reported(tmp_path):
-    schema = prepared(
-        customers().rename(columns={"income": "age"}), tmp_path, target="Churn"
-    ).prepared.schema
+def test_repeated_names_are_kept_apart_and_reported():
+    schema = prepared(customers().rename(columns={"income": "age"}), "Churn").prepared.schema
     assert [column.name for column in schema.inputs[:2]] == ["age", "age (2)"]
     assert "'age'" in schema.reading[-1]
 
@@ -58,23 +56,22 @@ def test_repeated_names_are_kept_apart_and_reported(tmp_path):
         ((2, 10), ["2", "10"]),
     ],
 )
-def test_labels_of_any_kind_split_alike(labels, classes, tmp_path):
+def test_labels_of_any_kind_split_alike(labels, classes):
     frame = customers()
-    plain = prepared(frame, tmp_path, target="Churn")
+    plain = prepared(frame, "Churn")
     other = prepared(
         frame.assign(Churn=frame.Churn.map(dict(zip(["no", "yes"], labels, strict=True)))),
-        tmp_path,
-        target="Churn",
+        "Churn",
     )
     assert other.prepared.classes == classes
-    assert (other.folder / "parts.npy").read_bytes() == (plain.folder / "parts.npy").read_bytes()
+    assert other.prepared.folds_checksum == plain.prepared.folds_checksum
 
 
-def test_the_positive_class_can_be_set_and_unlabelled_rows_are_left_out(tmp_path):
+def test_the_positive_class_can_be_set_and_unlabelled_rows_are_left_out():
     frame = customers()
     frame.loc[:9, "Churn"] = [None, "NA"] * 5
-    found = prepared(frame, tmp_path, target="Churn", positive="NO").prepared
-    assert (found.classes, found.rows, found.train_rows + found.test_rows) == (
+    known = prepared(frame, "Churn", positive="NO").prepared
+    assert (known.classes, known.rows, known.train_rows + known.test_rows) == (
         ["yes", "no"],
         400,
         390,
@@ -92,22 +89,22 @@ def test_the_positive_class_can_be_set_and_unlabelled_rows_are_left_out(tmp_path
         ),
         ({"Churn": np.linspace(0, 9, 400)}, {}, "continuous"),
         (
-            {"Churn": [f"k{each % 150}" for each in range(400)]},
+            {"Churn": [f"k{row % 150}" for row in range(400)]},
             {},
             "150 classes, and the limit is 100",
         ),
         ({}, {"positive": "yess"}, "Did you mean 'yes'"),
         ({}, {"drop": ["agee"]}, "Did you mean 'age'"),
-        ({"w": [1, -1] * 200}, {"weight": "w"}, "line 3, column 'w'"),
+        ({"w": [1, -1] * 200}, {"weight": "w"}, "row 2, column 'w'"),
         ({}, {"id": "Churn"}, "already the target"),
     ],
 )
-def test_an_unusable_target_or_role_is_named(change, data, message, tmp_path):
+def test_an_unusable_target_or_role_is_named(change, data, message):
     with pytest.raises(UserError, match=message):
-        prepared(customers().assign(**change), tmp_path, target="Churn", **data)
+        prepared(customers().assign(**change), "Churn", **data)
 
 
-def test_too_many_levels_are_refused(tmp_path):
-    frame = pd.DataFrame({"code": [f"k{each}" for each in range(110_000)], "y": [0, 1] * 55_000})
+def test_too_many_levels_are_refused():
+    frame = pd.DataFrame({"code": [f"k{row}" for row in range(110_000)], "y": [0, 1] * 55_000})
     with pytest.raises(UserError, match="limit is 100,000"):
-        prepared(frame, tmp_path, target="y", categorical=["code"])
+        prepared(frame, "y", categorical=["code"])

@@ -8,10 +8,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import customers, prepared, read
+from support import customers, prepared
 
+from logitlab.blocks import Threads
 from logitlab.errors import UserError
+from logitlab.settings import Data
 from logitlab.tables import text
+from logitlab.tables.formats import open_table
+from logitlab.tables.table import Table
 
 FRAME = (
     customers(150)
@@ -26,13 +30,13 @@ def csv(frame=FRAME, **options):
     return frame.to_csv(**{"index": False} | options)
 
 
-def each_line(change):
+def by_line(change):
     return "".join(f"{change(line)}\n" for line in CLEAN.splitlines())
 
 
 def marked(table):
     return FRAME.assign(
-        income=[f"{each:,.2f}".translate(str.maketrans(table)) for each in FRAME.income]
+        income=[f"{amount:,.2f}".translate(str.maketrans(table)) for amount in FRAME.income]
     )
 
 
@@ -52,9 +56,9 @@ SAME = {
     "separator line": "sep=;\n" + csv(sep=";"),
     "dashes for units": "\n".join([HEADER, "-,-,-,,,,", *LINES]),
     "empty rows": "\n".join([HEADER, *LINES[:9], "", " ", ",,,,,,", *LINES[9:], ",,,,,,", ""]),
-    "empty columns": each_line(lambda line: f",{line},,"),
+    "empty columns": by_line(lambda line: f",{line},,"),
     "separator after the data only": "\n".join([HEADER, *(f"{line}," for line in LINES)]),
-    "padded cells": each_line(lambda line: line.replace(",", "  ,  ")),
+    "padded cells": by_line(lambda line: line.replace(",", "  ,  ")),
     "row names of pandas": csv(index=True),
     "row names of R": csv(index=True, index_label=False),
     "decimal commas": csv(sep=";", decimal=","),
@@ -62,7 +66,7 @@ SAME = {
     "European thousands": csv(marked({",": ".", ".": ","}), sep=";", decimal=","),
     "spaced thousands": csv(marked({",": "\u00a0"})),
     "currency": csv(
-        FRAME.assign(balance=[f"(${-each})" if each < 0 else f"${each}" for each in FRAME.balance])
+        FRAME.assign(balance=[f"(${-cash})" if cash < 0 else f"${cash}" for cash in FRAME.balance])
     ),
     "day first": csv(date_format="%d/%m/%Y"),
     "month first": csv(date_format="%m/%d/%y"),
@@ -89,12 +93,16 @@ def written(folder, content, name="t.csv"):
     return folder / name
 
 
+def read(path, **data):
+    return Table.of(open_table(path, Data(**data), [], 1e8), Data(**data), Threads())
+
+
 def fingerprint(path, **data):
-    found = prepared(path, path.parent, target="Churn", **data).prepared
+    known = prepared(path, "Churn", **data).prepared
     return (
-        [column.kind for column in found.schema.inputs],
-        list(found.digests.values()),
-        found.classes,
+        [column.kind for column in known.schema.inputs],
+        list(known.digests.values()),
+        known.classes,
     )
 
 
@@ -104,10 +112,10 @@ def clean(tmp_path_factory):
 
 
 def test_a_clean_file_is_read_as_written(tmp_path):
-    head = prepared(written(tmp_path, CLEAN), tmp_path, target="Churn").head(150)
+    head = prepared(written(tmp_path, CLEAN), "Churn").store.get("rows-0")
     assert head["income"].tolist() == FRAME.income.tolist()
-    assert head["city"].strings().to_pylist() == FRAME.city.tolist()
-    assert head["joined"].tolist() == [each.timestamp() for each in FRAME.joined]
+    assert head["city"].strings() == FRAME.city.tolist()
+    assert head["joined"].tolist() == [day.timestamp() for day in FRAME.joined]
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -124,11 +132,9 @@ def test_other_formats(name, clean, tmp_path):
 def test_decimals_among_words_keep_their_spelling_in_every_chunk(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_BYTES", 900)
     versions = ["1.1", "1.10"] * 60 + ["beta", "nightly", "other"] * 10
-    store = prepared(
-        FRAME.assign(version=versions), tmp_path, target="Churn", categorical=["version"]
-    )
-    rows = store.sample()
-    assert rows.words("version").strings().to_pylist() == [versions[at] for at in rows.row]
+    dataset = prepared(FRAME.assign(version=versions), "Churn", categorical=["version"])
+    rows = dataset.sample
+    assert rows.words("version").strings() == [versions[at] for at in rows.row]
 
 
 @pytest.mark.parametrize("kept", [0, 3000, 10**9])
@@ -176,7 +182,7 @@ REFUSED = {
         "line 152, column 'age': .* totals",
     ),
     "unsure commas": (
-        csv(FRAME.assign(age=[f"{each},500" for each in FRAME.age])),
+        csv(FRAME.assign(age=[f"{age},500" for age in FRAME.age])),
         r"line 2, column 'age'.*data\.decimal",
     ),
     "unsure dates": (
@@ -216,9 +222,9 @@ def test_short_years_and_durations_have_fixed_meanings(tmp_path):
         FRAME.assign(joined=["14-Mar-70", "15/03/29 10:30"] * 75, wait=wait).to_parquet(
             tmp_path / "t.parquet"
         )
-        head = prepared(tmp_path / "t.parquet", tmp_path, target="Churn").head(2)
-        assert head["joined"].tolist() == [
-            pd.Timestamp(each).timestamp() for each in ("1970-03-14", "2029-03-15 10:30")
+        head = prepared(tmp_path / "t.parquet", "Churn").store.get("rows-0")
+        assert head["joined"][:2].tolist() == [
+            pd.Timestamp(day).timestamp() for day in ("1970-03-14", "2029-03-15 10:30")
         ]
         assert head["wait"][0] == 60 * FRAME.age[0]
 
@@ -230,9 +236,9 @@ def test_a_folder_is_refused(tmp_path):
 
 def test_settings_resolve_what_is_unsure(tmp_path):
     def first(form, column, **data):
-        return prepared(written(tmp_path, REFUSED[form][0]), tmp_path, target="Churn", **data).head(
-            1
-        )[column][0]
+        return prepared(written(tmp_path, REFUSED[form][0]), "Churn", **data).store.get("rows-0")[
+            column
+        ][0]
 
     assert first("unsure commas", "age", decimal="comma") == FRAME.age[0] + 0.5
     assert first("unsure commas", "age", decimal="point") == FRAME.age[0] * 1000 + 500

@@ -136,30 +136,54 @@ def merged(counts: Mapping[str, int], exact: bool = False) -> dict[str, int]:
 def spelling_matters(counts: Mapping[str, int]) -> bool:
     """Whether spellings that would merge are evidently different values: `AA`, `Aa` and `aa`, or
     the codes `345.1` and `345.10`."""
-    values = {level_key(spelling): amount(spelling) for spelling in counts}
-    amounts = [value for name, value in values.items() if value is not None and name not in TRUTH]
-    if len(set(amounts)) < len(amounts):
-        return True
-    groups = [same for level, same in spellings_by_level(counts, False).items() if level]
+    return _zeros_matter(counts) or _case_matters(counts)
+
+
+def _zeros_matter(spellings: Iterable[str]) -> bool:
+    """Whether two codes spell one number. `2` and `2.0` are what a spreadsheet makes of one."""
+    by_amount = defaultdict(set)
+    for spelling in spellings:
+        if (value := amount(spelling)) is not None and spelling.lower() not in TRUTH:
+            by_amount[value].add(key(spelling))
+    return any(
+        len(set(map(_without_zeros, same))) > 1 or sum("." in code for code in same) > 1
+        for same in by_amount.values()
+        if len(same) > 1
+    )
+
+
+def _case_matters(counts: Mapping[str, int]) -> bool:
+    common = {spelling: rows for spelling, rows in counts.items() if rows >= EARNEST_ROWS}
     rivals = [
         earnest
-        for same in groups
-        if len(earnest := _earnest(same, counts)) > 1 and key(same[0]) not in ANSWERS
+        for level, same in spellings_by_level(common, False).items()
+        if len(earnest := _earnest(same, counts)) > 1 and level.lower() not in ANSWERS
     ]
-    # No slip of the Shift key gives `mW` or `aaBb`.
-    if any(re.match(r"[a-z]+[A-Z]", name) and len(name) < 9 for same in rivals for name in same):
+    if any(map(_are_deliberate, rivals)):
         return True
-    if any(all(re.fullmatch(r"(?i)(([a-z])\2)+", name) for name in same) for same in rivals):
-        return True
-    short = [same for same in rivals if len(same[0]) <= 2]
+    short = [len(same[0]) for same in rivals if len(same[0]) <= 2]
     # `NY`, `ny`, `CA` and `ca` come from two sources, each with a habit of its own.
-    is_habit = len(short) > 1 and all(len(same[0]) == 2 for same in short)
+    is_habit = len(short) > 1 and min(short) == 2
     return bool(short) and not is_habit
 
 
-def _earnest(spellings: list[str], counts: Mapping[str, int]) -> set[str]:
-    least = max(EARNEST_ROWS, EARNEST_SHARE * sum(counts[spelling] for spelling in spellings))
-    return {_without_zeros(tidy(spelling)) for spelling in spellings if counts[spelling] >= least}
+def _earnest(spellings: list[str], counts: Mapping[str, int]) -> list[str]:
+    least = EARNEST_SHARE * sum(counts[spelling] for spelling in spellings)
+    return list({_without_zeros(tidy(name)) for name in spellings if counts[name] >= least})
+
+
+def _are_deliberate(rivals: list[str]) -> bool:
+    """Genotypes, and what no habit with the Shift key gives: `mW`, `aB` and `Ab`, `DCe` and `DcE`.
+    `PhD` beside `phd` and `PHD` is one word."""
+    mixed_case = [name for name in rivals if name not in (name.lower(), name.upper())]
+    odd = [name for name in mixed_case if name not in (name.title(), name.capitalize())]
+    is_genotype = re.fullmatch(r"(([a-z])\2+[ /]?)+|([a-z])/\3", rivals[0].lower())
+    length = len(rivals[0])
+    return bool(
+        is_genotype
+        or (len(odd) > 1 and length <= 8)
+        or (odd and length <= 3 and (len(mixed_case) > 1 or length == 2))
+    )
 
 
 def in_order(names: Iterable[str]) -> list[str]:

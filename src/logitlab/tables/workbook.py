@@ -1,7 +1,9 @@
 """Excel and OpenDocument workbooks, through calamine."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -13,9 +15,13 @@ from logitlab.tables.layout import HEAD_ROWS, find_layout
 from logitlab.tables.words import key
 
 Sheet = dict[int, list[object]]  # by row number
+Merged = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, from (0, 0)
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
+    suffix = path.suffix.lower()
+    has_ranges = suffix not in (".ods", ".xlsb")  # calamine reads no merged ranges of these
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -24,7 +30,6 @@ def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
             raise UserError(
                 f"{path.name} has no sheet {data.sheet!r}. {suggestion(data.sheet, names)}"
             )
-        has_ranges = path.suffix.lower() not in (".ods", ".xlsb")  # calamine reads none of these
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=has_ranges)
             for name in ([data.sheet] if data.sheet else names)
@@ -36,7 +41,8 @@ def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
     numbers, rows = list(filled[name]), list(filled[name].values())
     layout = find_layout(path.name, list(map(_spelled, rows[:HEAD_ROWS])), wanted, data.header)
     body = dict(zip(numbers[layout.start :], rows[layout.start :], strict=True))
-    merged = _fill_merged(sheets[name], body)
+    ranges = sheets[name].merged_cell_ranges if has_ranges else None
+    merged = _fill_merged(list(_ods_ranges(path, name)) if suffix == ".ods" else ranges or [], body)
     columns = [from_objects([row[at] for row in body.values()]) for at in range(layout.width)]
     reading = [f"sheet {name!r} of a workbook", *layout.reading]
     reading += ["merged cells as filling their range"] * merged
@@ -48,11 +54,32 @@ def _filled_rows(sheet: CalamineSheet) -> Sheet:
     return {number: list(row) for number, row in rows if any(str(cell).strip() for cell in row)}
 
 
-def _fill_merged(sheet: CalamineSheet, body: Sheet) -> bool:
+def _ods_ranges(path: Path, sheet: str) -> Iterator[Merged]:
+    with ZipFile(path) as archive:
+        content = archive.read("content.xml")
+    if b"-spanned" not in content:
+        return
+
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table")
+    top = 0
+    for row in next(table for table in tables if table.get(f"{_ODS}name") == sheet).iter(
+        f"{_ODS}table-row"
+    ):
+        left = 0
+        for cell in row:
+            height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+            if height * width > 1:
+                yield (top, left), (top + height - 1, left + width - 1)
+            left += count(cell, "columns-repeated")
+        top += count(row, "rows-repeated")
+
+
+def _fill_merged(ranges: list[Merged], body: Sheet) -> bool:
     """In place, and only below the header: a merged title stays one cell."""
-    ranges = [
-        (first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] + 1 in body
-    ]
+    ranges = [(first, last) for first, last in ranges if first[0] + 1 in body]
     for (top, left), (bottom, right) in ranges:
         for row in filter(None, map(body.get, range(top + 1, bottom + 2))):
             width = len(row[left : right + 1])

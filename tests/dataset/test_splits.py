@@ -5,17 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
-from support import build, customers
+from support import customers, prepared
 
+from logitlab.dataset import splits
+from logitlab.dataset.splits import TEST, Folds
 from logitlab.errors import UserError
-from logitlab.evaluation import splits
-from logitlab.evaluation.splits import TEST, Folds
 
 COUNTS = st.lists(st.integers(7, 60), min_size=2, max_size=5)
 
 
 def labels(counts, seed):
     return np.random.default_rng(seed).permutation(np.repeat(range(len(counts)), counts))
+
+
+def segments(dataset):
+    return dataset.store.get("marks-0")["segment"]
 
 
 @given(COUNTS, st.integers(2, 7), st.integers(0, 2**32 - 1))
@@ -36,41 +40,42 @@ def test_the_test_split_is_stratified(counts, size, seed):
 
 
 def test_time_folds_are_scikit_learns():
-    part, folds = splits.periods(np.arange(103.0), 6), Folds.of(5, by_time=True)
-    for fold, (train, held) in enumerate(TimeSeriesSplit(5).split(part)):
-        assert_array_equal(np.flatnonzero(folds.train[fold, part]), train)
-        assert_array_equal(np.flatnonzero(folds.held[fold, part]), held)
+    segment, folds = splits.periods(np.arange(103.0), 6), Folds.of(5, by_time=True)
+    for fold, (train, held) in enumerate(TimeSeriesSplit(5).split(segment)):
+        assert_array_equal(np.flatnonzero(folds.train[fold, segment]), train)
+        assert_array_equal(np.flatnonzero(folds.held[fold, segment]), held)
 
 
-def test_every_split_trains_on_the_past(tmp_path):
+def test_every_split_trains_on_the_past():
     day = np.random.default_rng(0).integers(0, 60, 400)
     frame = customers().assign(day=pd.Timestamp("2021-01-01") + pd.to_timedelta(day, "D"))
-    built = build(frame, tmp_path, target="Churn", split={"time": "day"})
-    part = built.parts
-    assert day[part != TEST].max() < day[part == TEST].min()
-    day, part = day[part != TEST], part[part != TEST]
-    for folds in [built.study.folds, *built.study.inner_folds()]:
+    dataset = prepared(frame, "Churn", {"time": "day"})
+    segment, outer = segments(dataset), dataset.prepared.folds
+    inner = [outer.inside(fold, dataset.prepared.totals) for fold in range(5)]
+    assert day[segment != TEST].max() < day[segment == TEST].min()
+    day, segment = day[segment != TEST], segment[segment != TEST]
+    for folds in [outer, *inner]:
         for train, held in zip(folds.train, folds.held, strict=True):
-            assert day[train[part]].max() < day[held[part]].min()
-    assert not any(name.startswith("day") for name in built.mapping.names)
+            assert day[train[segment]].max() < day[held[segment]].min()
+    assert "day" not in [column.name for column in dataset.prepared.schema.inputs]
 
 
 @pytest.mark.parametrize("data", [{}, {"id": "customer"}])
-def test_no_group_is_on_both_sides(data, tmp_path):
+def test_no_group_is_on_both_sides(data):
     frame = customers().assign(clinic=np.random.default_rng(0).integers(0, 40, 400))
-    part = build(frame, tmp_path, target="Churn", split={"group": "clinic"}, **data).parts
-    assert frame.assign(part=part).groupby("clinic").part.nunique().max() == 1
-    assert set(part) == set(range(TEST, 5))
+    segment = segments(prepared(frame, "Churn", {"group": "clinic"}, **data))
+    assert frame.assign(segment=segment).groupby("clinic").segment.nunique().max() == 1
+    assert set(segment) == set(range(TEST, 5))
 
 
-def test_too_few_groups_are_named(tmp_path):
+def test_too_few_groups_are_named():
     with pytest.raises(UserError, match=r"split\.group has too few"):
-        build(customers(), tmp_path, target="Churn", split={"group": "city"})
+        prepared(customers(), "Churn", {"group": "city"})
 
 
-def test_with_ids_new_rows_move_no_old_one(tmp_path):
+def test_with_ids_new_rows_move_no_old_one():
     frame = customers(1000)
-    old = build(frame[:600], tmp_path, target="Churn", id="customer").parts == TEST
-    new = build(frame[::-1], tmp_path, target="Churn", id="customer").parts[::-1] == TEST
+    old = segments(prepared(frame[:600], "Churn", id="customer")) == TEST
+    new = segments(prepared(frame[::-1], "Churn", id="customer"))[::-1] == TEST
     assert_array_equal(new[:600], old)
     assert 0.16 < new.mean() < 0.24
