@@ -6,9 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from logitlab.analysis.mapped import Problem
-from logitlab.analysis.subgroups import bins_of
+from logitlab.analysis.watching import with_bins as with_bins
 from logitlab.arrays import Floats, Ints, significant
-from logitlab.dataset.batch import Batch
 from logitlab.features.knots import round_span
 from logitlab.fitting.structure import Structure
 from logitlab.logistic.design import Design
@@ -17,13 +16,11 @@ from logitlab.model.building import effects_of, intercept_of, used_terms
 from logitlab.model.effect import Effect
 from logitlab.model.model import FORMAT_VERSION, Model
 from logitlab.model.provenance import Training
-from logitlab.scoring.drift import Bins
 from logitlab.tables.column import Column
 
 Extremes = Mapping[str, tuple[float, float]]
 # Log odds are rounded above the noise of another processor.
 LEARNED_DECIMALS, PLAIN_DECIMALS = 6, 10
-MOST_WATCHED, DRIFT_BINS, DRIFT_LEVELS = 1000, 10, 30
 
 
 def terms_of(structure: Structure, theta: Floats) -> list[Ints]:
@@ -42,8 +39,8 @@ def tabulate(
     whole = Units(mapping.owners, np.zeros(len(mapping.bases), bool))
     spreads = np.sqrt(variances(design, whole)(theta[None])[0] / len(theta))
     effects = []
-    for effect, own in effects_of(mapping, theta, terms_of(structure, theta), decimals):
-        terms = {"*".join(mapping.terms[at].shapes): at for at in own.tolist()}
+    for effect, used in effects_of(mapping, theta, terms_of(structure, theta), decimals):
+        terms = {"*".join(mapping.terms[at].shapes): at for at in used.tolist()}
         signs = [
             term.sign
             for term in map(mapping.terms.__getitem__, terms.values())
@@ -52,7 +49,7 @@ def tabulate(
         effects.append(
             replace(
                 effect,
-                importance=significant(spreads[mapping.owners[own[0]]], 5),
+                importance=significant(spreads[mapping.owners[used[0]]], 5),
                 penalties={name: float(structure.penalties[0, at]) for name, at in terms.items()},
                 scales={
                     name: significant(scale, 10)
@@ -60,7 +57,7 @@ def tabulate(
                     if (scale := mapping.terms[at].scale) != 1
                 },
                 direction=sum(signs),
-                kept=bool(structure.kept[own[0]]),
+                kept=bool(structure.kept[used[0]]),
             )
         )
     intercept = intercept_of(mapping, theta).round(decimals) + 0.0
@@ -82,28 +79,8 @@ def with_spans(
     ]
 
 
-def with_bins(model: Model, sample: Batch, unseen: Batch) -> Model:
-    """With coarse counts of its columns in `sample`, and of its scores in `unseen`. A date has
-    none, as it moves on by itself."""
-    kinds = {column.name: column.kind for column in model.columns}
-    by_importance = dict.fromkeys(axis.column for effect in model.effects for axis in effect.axes)
-    watched = set([name for name in by_importance if kinds[name] != "date"][:MOST_WATCHED])
-    bins = {
-        column.name: bins_of(column, sample.frame[column.name], DRIFT_BINS, DRIFT_LEVELS)
-        for column in model.columns
-        if column.name in watched
-    }
-    scores = risks(model.raw(unseen.frame, len(unseen)))
-    edges = tuple(np.arange(len(model.classes) - 1) + 0.5) if len(model.intercept) > 1 else None
-    score_bins = bins_of(Column("", "number"), scores, DRIFT_BINS, 0)
-    if edges:
-        score_bins = Bins((), tuple(map(float, edges))).counted(scores)
-    return replace(model, training=replace(model.training, bins=bins, score_bins=score_bins))
-
-
-def risks(raw: Floats) -> Floats:
-    """One number for each row: the log odds, or with several classes the likeliest one's place."""
-    return np.asarray(raw[0].round(5) if len(raw) == 1 else raw.argmax(axis=0) * 1.0)
+def shares_of(totals: Floats) -> list[float]:
+    return [significant(share, 6) for share in totals / totals.sum()]
 
 
 def packed(
@@ -134,13 +111,11 @@ def packed(
         prepared.folds_checksum,
         has_copies=bool(prepared.copies.any()),
         weight_kind=prepared.weight_kind,
-        class_shares=[
-            significant(own, 6) for own in prepared.totals.sum(axis=0) / prepared.totals.sum()
-        ],
+        class_shares=shares_of(prepared.totals.sum(axis=0)),
         learned=structure.is_learned,
         gaps=tuple(name for name in structure.gaps if name in needed),
     )
-    least = [significant(own, 8) for own in thresholds.tolist()]
+    least = [significant(threshold, 8) for threshold in thresholds.tolist()]
     return Model(
         FORMAT_VERSION,
         kind,

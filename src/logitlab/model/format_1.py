@@ -6,6 +6,7 @@ of a cubic spline of one.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Any
 
 import msgspec
@@ -211,6 +212,6 @@ def _cubics(knots: tuple[float, ...], terms: list[_Term], weights: Floats) -> It
         constant -= weight * (term.center / term.scale + term.mean)
     curve = BSpline(np.r_[[knots[0]] * 3, knots, [knots[-1]] * 3], coefficients, 3)
     yield Product((0,), constant.tolist())
-    for between in zip(knots, knots[1:], strict=False):
+    for between in pairwise(knots):
         for power, factorial in ((1, 1), (2, 2), (3, 6)):
             yield Product((power,), (curve(between[0], power) / factorial).tolist(), between)
