@@ -36,12 +36,17 @@ class Panel:
     drawing: Callable[[], bytes]
     note: str = ""
     anchor: str | None = None
+    about: str = ""  # for a reader who cannot see it, where the picture's caption will not do
 
 
 def panel(
-    draw: Callable[..., None], *arguments: Any, note: str = "", anchor: str | None = None
+    draw: Callable[..., None],
+    *arguments: Any,
+    note: str = "",
+    anchor: str | None = None,
+    about: str = "",
 ) -> Panel:
-    return Panel(partial(render, draw, arguments), note, anchor)
+    return Panel(partial(render, draw, arguments), note, anchor, about)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from logitlab.analysis.effects import Evidence, View
-from logitlab.arrays import Floats, Ints
+from logitlab.analysis.effects.evidence import Evidence
+from logitlab.analysis.effects.views import View
+from logitlab.arrays import Floats, Ints, significant
 from logitlab.features.axes import Axis
 from logitlab.report.content import Panel, panel
 from logitlab.report.figures import effects as charts
@@ -26,12 +27,14 @@ def effect_panel(view: View, classes: list[str], anchor: str) -> Panel:
     if len(view.axes) == 2:
         output = int(np.abs(view.log_odds).reshape(len(view.log_odds), -1).max(axis=1).argmax())
         title = view.name + f", for {classes[output]}" * (len(classes) > 2)
-        return panel(*_pair(view, output, title), anchor=anchor)
+        return panel(*_pair(view, output, title), anchor=anchor, about=f"The effect of {view.name}")
     names = {
         output: classes[output] if len(classes) > 2 else "effect" for output in outputs.tolist()
     }
     chart = _levels if _is_few_valued(view, 0) else _curve
-    return panel(*chart(view, names), note=reversal(view), anchor=anchor)
+    return panel(
+        *chart(view, names), note=reversal(view), anchor=anchor, about=f"The effect of {view.name}"
+    )
 
 
 def _is_few_valued(view: View, side: int) -> bool:
@@ -44,7 +47,15 @@ def _is_few_valued(view: View, side: int) -> bool:
 
 
 def _labels(axis: Axis, slots: Ints) -> list[str]:
-    return [axis_value(axis, value) for value in axis.grid[slots].tolist()]
+    """With as few digits as tell the values apart."""
+    values = axis.grid[slots].tolist()
+    rounded = (
+        [significant(value, 3) for value in values] if axis.knots and not axis.part else values
+    )
+    return [
+        axis_value(axis, value)
+        for value in (rounded if len(set(rounded)) == len(values) else values)
+    ]
 
 
 def _evidence_at(view: View, side: int) -> Ints:

@@ -1,5 +1,7 @@
 """The report on a model, in the order of its reader's questions."""
 
+from dataclasses import replace
+
 from logitlab.analysis.results import Results
 from logitlab.analysis.workspace import SKIPPED
 from logitlab.report.alarms import alert
@@ -67,4 +69,10 @@ def _chapters(results: Results) -> list[Chapter]:
     lessons += [selection.chapter(results, results.selected)] if results.selected else []
     lessons += [structure.chapter(results, results.reduced)] if results.reduced else []
     table = data.chapter(results)
-    return [*lessons, *answers, table] if results.source.lesson else [*answers, table, *lessons]
+    if results.source.lesson or not results.prepared.classes:
+        return [*lessons, *answers, table]
+    appendix = [
+        replace(lesson, title=f"Appendix: {lesson.title[0].lower()}{lesson.title[1:]}")
+        for lesson in lessons
+    ]
+    return [*answers, table, *appendix]

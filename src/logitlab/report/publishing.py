@@ -7,6 +7,7 @@ from html import escape
 from logitlab.analysis.files import Files
 from logitlab.analysis.workspace import Crew
 from logitlab.report.figures import sheet
+from logitlab.report.layout import as_html
 from logitlab.report.page import Drawing, Page
 
 
@@ -24,7 +25,7 @@ class Publication:
 
     @cached_property
     def html(self) -> str:
-        return self.page.html(self._drawn)
+        return as_html(self.page, self._drawn)
 
     @property
     def framed(self) -> str:

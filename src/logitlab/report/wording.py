@@ -70,6 +70,12 @@ def spelled(column: Column, value: float) -> str:
     )
 
 
+def outcome(target: str, label: str) -> str:
+    """A class. One like `1` or `Yes` needs the target's name to mean anything."""
+    is_bare = len(label) < 2 or re.fullmatch(r"(?i)yes|no|true|false|[-\d.]+", label)
+    return f"“{target}={label}”" if is_bare else f"“{label}”"
+
+
 def p_value(value: float) -> str:
     return NOTHING if isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
 

@@ -58,6 +58,7 @@ def chapter(results: Results, trained: Trained, shipped: Shipped) -> Chapter:
         coefficients(
             out,
             "train/coefficients",
+            "Coefficients",
             shipped.contender.candidate.theta[0],
             structure.mapping,
             model.classes,
@@ -104,7 +105,7 @@ def boundaries(
 
 
 def coefficients(
-    out: Chapter, file: str, theta: Floats, mapping: Mapping, classes: list[str]
+    out: Chapter, file: str, title: str, theta: Floats, mapping: Mapping, classes: list[str]
 ) -> None:
     """Of the plain model. A single term of a learned effect means nothing on its own."""
     weights = theta[:, 1:] * mapping.spreads * mapping.standalone
@@ -120,7 +121,7 @@ def coefficients(
         caption += f"Bars to the right point to “{classes[1]}”, with the other terms held equal."
         chart = panel(
             lists.bars,
-            "Coefficients",
+            title,
             "Log odds per standard deviation",
             names,
             weights[0, top],
@@ -134,7 +135,7 @@ def coefficients(
         shown = weights[:MOST_CLASSES, top].T
         chart = panel(
             lists.cells,
-            "Coefficients",
+            title,
             ("Class", ""),
             names,
             classes[:MOST_CLASSES],

@@ -42,7 +42,7 @@ def chapter(preparation: Preparation, fit: Odds) -> Chapter:
     else:
         _method(out, fit, classes)
         _ratios(out, fit, classes)
-    _caveats(out, fit)
+    _caveats(out, fit, classes)
     return out
 
 
@@ -79,7 +79,9 @@ def _described(summary: Summary, sizes: Ints) -> Iterator[list[str]]:
     if column.kind == "presence":
         yield tally(column.label, summary.mean * sizes)
         return
-    if column.kind == "category":
+    if _is_flag(summary, sizes[0]):
+        yield tally(f"{column.name}=1", summary.mean * sizes * (1 - summary.missing))
+    elif column.kind == "category":
         yield [column.name, *[""] * len(sizes)]
         yield from (tally(level, summary.levels[level]) for level in in_order(list(summary.levels)))
         if (more := summary.distinct - len(summary.levels)) > 0:
@@ -100,6 +102,15 @@ def _described(summary: Summary, sizes: Ints) -> Iterator[list[str]]:
         yield ["median", *("{} [{} to {}]".format(*side) for side in quartiles)]
     if summary.missing.any():
         yield tally("(missing)", summary.missing * sizes)
+
+
+def _is_flag(summary: Summary, rows: int) -> bool:
+    """Only a column of zeros and ones has both those ends and the variance of a share."""
+    share, known = summary.mean[0], rows * (1 - summary.missing[0])
+    has_ends = summary.quantiles[0, [0, -1]].tolist() == [0, 1]
+    return has_ends and bool(
+        np.isclose(summary.sd[0] ** 2 * (known - 1), share * (1 - share) * known)
+    )
 
 
 def _method(out: Chapter, fit: Odds, classes: list[str]) -> None:
@@ -228,19 +239,20 @@ def _ratios(out: Chapter, fit: Odds, classes: list[str]) -> None:
     )
 
 
-def _caveats(out: Chapter, fit: Odds) -> None:
+def _caveats(out: Chapter, fit: Odds, classes: list[str]) -> None:
     separating = quoted(fit.separating, 8)
     twins = [
         f"“{term}” follows from {quoted(others, 3) or 'the intercept'}"
         for term, others in fit.twins.items()
     ]
     strays = quoted(f"{cell.column}={cell.level}" for cell in fit.strays)
+    lack = "all have the same outcome" if len(classes) == 2 else "lack one of the classes"
     out.say(
         f"Complete separation: terms of {separating} sort every training row into its class."
         * (fit.separation == "complete"),
         f"Quasi-complete separation: terms of {separating} predict some training rows perfectly."
         * (fit.separation == "quasi-complete"),
-        f"The rows of {strays} lack an outcome, so no finite ratio exists for them, and they are "
+        f"The rows of {strays} {lack}, so no finite ratio exists for them, and they are "
         "set aside here." * bool(strays and fit.ratios),
         "Exactly collinear terms get no estimate of their own: "
         f"{'; '.join(twins[:4])}{f'; and {len(twins) - 4} more' * (len(twins) > 4)}." * bool(twins),

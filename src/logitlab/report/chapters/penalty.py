@@ -25,7 +25,7 @@ def chapter(results: Results, swept: Swept) -> Chapter:
         "λ is the price of large coefficients. Too little lets the model learn noise "
         "(overfitting); too much keeps it from learning the pattern (underfitting)."
     )
-    _listed(out, swept, results.prepared.classes)
+    _listed(out, results, swept)
     trained = results.trained.model if results.trained else None
     out.say(
         f"Of {len(swept.lambdas)} values, λ = {swept.best:g} {RULES[swept.rule]}, and gives the "
@@ -70,7 +70,8 @@ def chapter(results: Results, swept: Swept) -> Chapter:
     return out
 
 
-def _listed(out: Chapter, swept: Swept, classes: list[str]) -> None:
+def _listed(out: Chapter, results: Results, swept: Swept) -> None:
+    classes = results.prepared.classes
     readings = [swept.reading(listed.lam, listed.cv.log_loss) for listed in swept.listed]
     names = [f"{listed.lam:g}{' (stand-in)' * listed.stands_in}" for listed in swept.listed]
     if swept.plane:
@@ -111,7 +112,12 @@ def _listed(out: Chapter, swept: Swept, classes: list[str]) -> None:
         ),
     )
     if any(listed.stands_in for listed in swept.listed):
+        cause = (
+            "Learned effects overlap"
+            if results.unit == "effect"
+            else "Some training rows can be predicted perfectly"
+        )
         out.say(
-            "Without a penalty, some coefficients have no finite best value, as when a few rows "
-            "are predicted perfectly. So a fit with a very slight penalty stands in for that row."
+            f"{cause}, so there is no single best fit without a penalty. A fit with a very slight "
+            "one stands in for it."
         )

@@ -84,6 +84,7 @@ def _elimination(out: Chapter, results: Results, selected: Selected) -> None:
         coefficients(
             out,
             "select/kept_terms",
+            "The kept terms",
             selected.theta[0],
             results.mapped.structure.mapping,
             results.prepared.classes,

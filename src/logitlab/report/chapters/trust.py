@@ -1,6 +1,6 @@
 """Whether the shipped model can be trusted: its scores, calibration, subgroups and rivals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from logitlab.analysis.results import Results
 from logitlab.analysis.shipped import Shipped, Trees
@@ -9,6 +9,7 @@ from logitlab.report.content import Chapter, panel
 from logitlab.report.figures import curves
 from logitlab.report.wording import SCORE_NAMES, percent, score, with_interval
 from logitlab.scoring.assessment import FEWEST_EVENTS, Assessment
+from logitlab.scoring.calibration import Calibration
 from logitlab.scoring.scores import PER_CLASS, Scores
 
 SPREADS = {
@@ -24,13 +25,9 @@ def chapter(results: Results, shipped: Shipped) -> Chapter:
     assert results.trained
     out, classes = Chapter("trust", "Can it be trusted"), shipped.model.classes
     _scores(out, shipped, results.trained.baseline.cv)
-    calibration(
-        out,
-        shipped.honest,
-        classes,
-        "out of fold" if shipped.honest is shipped.out_of_fold else "test rows",
-        "train/",
-    )
+    calibration(out, shipped.out_of_fold, classes, "out of fold", "train/")
+    if shipped.honest is not shipped.out_of_fold:
+        out.say(*_calibration_words(shipped.honest.calibration, classes, "test rows"))
     subgroups(out, shipped.breakdowns, "out of fold")
     _models(out, results, shipped)
     if shipped.trees:
@@ -85,25 +82,35 @@ def calibration(
 ) -> None:
     """`rows` says which rows were scored, as `out of fold` does."""
     bins = assessment.calibration
-    slope, seen = bins.slope, bins.mean_observed
     out.heading("Do the probabilities come true?", "calibration")
-    out.say(
-        "The calibration slope cannot be estimated: the scores are constant, or make no mistake."
-        if bins.spread == "unknown"
-        else (
-            f"The calibration slope is {slope.value:.2f} (95% interval {slope.low:.2f} to "
-            f"{slope.high:.2f}; {rows}), where 1 is ideal: {SPREADS[bins.spread]}."
-        ),
-        f"On average the model says {bins.mean_predicted:.1%}, and {seen.value:.1%} "
-        f"({percent(seen.low)} to {percent(seen.high)}) are “{classes[1]}”." * (len(classes) == 2),
-        f"So they are {bins.level} overall." * (bins.level != "right"),
-    )
+    out.say(*_calibration_words(bins, classes, rows))
     what = f"“{classes[1]}”" if len(classes) == 2 else "each class"
     out.figure(
         f"{folder}calibration",
         f"Probabilities of {what}, in bins ({rows}). On the dotted line, they come true.",
         panel(curves.calibration, bins.predicted, bins.observed, bins.low, bins.high),
     )
+
+
+def _calibration_words(bins: Calibration, classes: list[str], rows: str) -> Iterator[str]:
+    slope, seen = bins.slope, bins.mean_observed
+    if bins.spread == "unknown":
+        yield (
+            f"The calibration slope cannot be estimated ({rows}): the scores are constant, or "
+            "make no mistake."
+        )
+    else:
+        yield (
+            f"The calibration slope ({rows}) is {slope.value:.2f}, with a 95% interval of "
+            f"{slope.low:.2f} to {slope.high:.2f}, where 1 is ideal: {SPREADS[bins.spread]}."
+        )
+    if len(classes) == 2:
+        yield (
+            f"On average the model says {bins.mean_predicted:.1%}, and {seen.value:.1%} "
+            f"({seen.low:.1%} to {seen.high:.1%}) are “{classes[1]}”."
+        )
+    if bins.level != "right":
+        yield f"So its probabilities are {bins.level} overall."
 
 
 def subgroups(out: Chapter, breakdowns: Sequence[Breakdown], rows: str) -> None:

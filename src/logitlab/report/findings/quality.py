@@ -8,7 +8,7 @@ import numpy as np
 from logitlab.analysis.results import Results
 from logitlab.analysis.shipped import Shipped
 from logitlab.report.content import Finding
-from logitlab.report.wording import count, number, percent, quoted, score, with_interval
+from logitlab.report.wording import count, number, outcome, percent, quoted, score, with_interval
 from logitlab.scoring.intervals import Interval
 
 
@@ -33,9 +33,9 @@ def how_good(results: Results, shipped: Shipped) -> Iterator[Finding]:
     top = shipped.out_of_fold.tradeoffs.by_share.taken(np.array(9))
     if shipped.is_rare and results.prepared.train_rows >= 100 and top.lift > 1.05:
         yield Finding(
-            f"Going down its list, the first 10% of the rows hold {percent(float(top.recall))} of "
-            f"all “{model.classes[1]}”, {float(top.lift):.1f} times as many as a random choice "
-            "would (out of fold).",
+            f"The 10% of the rows with the highest probability hold {percent(float(top.recall))} "
+            f"of the true cases, {float(top.lift):.1f} times as many as a random pick would (out "
+            "of fold).",
             "cutting",
         )
 
@@ -69,20 +69,21 @@ def _with_95(known: Interval) -> str:
 
 
 def _decisions(shipped: Shipped) -> str:
-    positive, (kept, found) = shipped.model.classes[1], shipped.honest.confusion
-    share, flagged = found.sum() / (kept + found).sum(), (kept + found)[1] / (kept + found).sum()
-    start = f"It predicts “{positive}” from a probability of {shipped.model.threshold:.3g}."
+    model, counts, scores = shipped.model, shipped.honest.confusion, shipped.honest.scores
+    share, flagged = counts[1].sum() / counts.sum(), counts[:, 1].sum() / counts.sum()
+    start = (
+        f"It predicts {outcome(model.target, model.classes[1])} from a probability of "
+        f"{model.threshold:.3g}."
+    )
     if not flagged:
         return (
-            f"{start} No unseen row reaches that, so it finds none of the {percent(share)} that "
-            "are. Use its ranking, or lower train.threshold."
+            f"{start} No unseen row reaches that, though {percent(share)} are cases. Use its "
+            "ranking, or lower train.threshold."
         )
-    scores = shipped.honest.scores
     text = (
-        f"{start} That flags {percent(flagged)} of unseen rows and finds "
-        f"{percent(scores.recall[1])} of those that are “{positive}” (recall). Of the flagged "
-        f"rows, {percent(scores.precision[1])} are (precision), against {percent(share)} of all "
-        "rows."
+        f"{start} That flags {percent(flagged)} of unseen rows, and finds "
+        f"{percent(scores.recall[1])} of the true cases (recall). {percent(scores.precision[1])} "
+        f"of its flags are right (precision), against {percent(share)} for a random pick."
     )
     return text if shipped.is_rare or shipped.costs else f"{text} {_accuracy(shipped)}"
 
