@@ -1,17 +1,23 @@
 # A stage can read only the settings that it lists here. Results with `cache: false` live in Git,
 # so that they diff without a remote; whatever shows a row lives in DVC's cache.
+
+# DVC follows no import, so each stage lists the code that it uses, by these short names.
 vars:
-  - launcher: python src/run.py
-    code: src/logitlab
+  - code: [&run src/run.py, &init src/logitlab/__init__.py, &analysis src/logitlab/analysis,
+           &arrays src/logitlab/arrays.py, &blocks src/logitlab/blocks.py, &cluster src/logitlab/cluster.py,
+           &dataset src/logitlab/dataset, &errors src/logitlab/errors.py, &expressions src/logitlab/expressions,
+           &features src/logitlab/features, &fitting src/logitlab/fitting, &logistic src/logitlab/logistic,
+           &model src/logitlab/model, &records src/logitlab/records.py, &reduction src/logitlab/reduction,
+           &report src/logitlab/report, &runner src/logitlab/runner, &scoring src/logitlab/scoring,
+           &selection src/logitlab/selection, &settings src/logitlab/settings, &stages src/logitlab/stages,
+           &tables src/logitlab/tables]
 
 stages:
   prepare:
-    cmd: ${launcher} prepare
-    deps: [src/run.py, requirements.txt, conf, "${data.path}",
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables", "${code}/stages/prepare.py"]
+    cmd: python src/run.py prepare
+    deps: ["${data.path}", conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables]
     params: [dataset, engine, seed, data, split]
     outs:
       - data/prepared
@@ -19,13 +25,10 @@ stages:
       - reports/metrics/prepare.json: {cache: false}
 
   map-features:
-    cmd: ${launcher} map-features
-    deps: [src/run.py, requirements.txt, conf, data/prepared,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables",
-           "${code}/stages/map_features.py"]
+    cmd: python src/run.py map-features
+    deps: [data/prepared, conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables]
     params: [dataset, engine, features, data.reference, select.keep, train.preset, train.l1_ratio, train.solver]
     outs:
       - data/features
@@ -33,13 +36,10 @@ stages:
       - reports/metrics/features.json: {cache: false}
 
   train-logreg:
-    cmd: ${launcher} train-logreg
-    deps: [src/run.py, requirements.txt, conf, data/prepared, data/features,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables",
-           "${code}/stages/train_logreg.py"]
+    cmd: python src/run.py train-logreg
+    deps: [data/prepared, data/features, conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables, *model]
     params: [dataset, engine, train]
     outs:
       - data/trained
@@ -53,13 +53,10 @@ stages:
       - reports/plots/convergence.csv: {cache: false, x: iteration, y: objective, title: Convergence}
 
   sweep-lambda:
-    cmd: ${launcher} sweep-lambda
-    deps: [src/run.py, requirements.txt, conf, data/prepared, data/features,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables",
-           "${code}/stages/sweep_lambda.py"]
+    cmd: python src/run.py sweep-lambda
+    deps: [data/prepared, data/features, conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables, *reduction]
     params: [dataset, engine, sweep, train.preset, train.l1_ratio, train.class_weight, train.threshold,
              train.false_positive_cost, train.false_negative_cost]
     outs:
@@ -71,13 +68,10 @@ stages:
       - reports/plots/lambda_path.csv: {cache: false, x: log10_lambda, y: cv_log_loss, title: Cross-validated λ path}
 
   select-features:
-    cmd: ${launcher} select-features
-    deps: [src/run.py, requirements.txt, conf, data/prepared, data/features, data/tuned,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables",
-           "${code}/stages/select_features.py"]
+    cmd: python src/run.py select-features
+    deps: [data/prepared, data/features, data/tuned, conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables, *reduction, *selection]
     params: [dataset, engine, select]
     outs:
       - data/selected
@@ -90,12 +84,10 @@ stages:
       - reports/plots/elimination.csv: {cache: false, x: terms, y: cv_roc_auc, title: Recursive elimination}
 
   reduce-dim:
-    cmd: ${launcher} reduce-dim
-    deps: [src/run.py, requirements.txt, conf, data/prepared, data/features, data/selected,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables", "${code}/stages/reduce_dim.py"]
+    cmd: python src/run.py reduce-dim
+    deps: [data/prepared, data/features, data/selected, conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables, *reduction, *selection]
     params: [dataset, engine, reduce]
     outs:
       - data/reduced
@@ -106,19 +98,18 @@ stages:
       - reports/plots/explained_variance.csv: {cache: false, x: component, y: cumulative, title: Explained variance}
 
   report:
-    cmd: ${launcher} report
-    deps: [src/run.py, requirements.txt, conf, data/prepared, data/features, data/trained, data/tuned, data/selected, data/reduced,
-           "${code}/__init__.py", "${code}/arrays.py", "${code}/blocks.py", "${code}/cluster.py", "${code}/errors.py",
-           "${code}/records.py", "${code}/analysis", "${code}/dataset", "${code}/expressions", "${code}/features",
-           "${code}/fitting", "${code}/logistic", "${code}/model", "${code}/reduction", "${code}/runner",
-           "${code}/scoring", "${code}/selection", "${code}/settings", "${code}/tables", "${code}/report",
-           "${code}/stages/report.py"]
+    cmd: python src/run.py report
+    deps: [data/prepared, data/features, data/trained, data/tuned, data/selected, data/reduced,
+           conf, requirements.txt,
+           *run, *init, *analysis, *arrays, *blocks, *cluster, *dataset, *errors, *expressions, *features,
+           *fitting, *logistic, *records, *runner, *scoring, *settings, *stages, *tables, *model, *reduction,
+           *selection, *report]
     params: [dataset, engine, report, train, diff.min_change]
     outs:
       - data/held_out
       - reports/report.html
       - reports/report.md: {cache: false}
-      - reports/model.json: {cache: false}
+      - reports/model.json: {cache: false, persist: true}
       - reports/tables/effects.csv: {cache: false}
       - reports/tables/importance.csv: {cache: false}
       - reports/tables/gains.csv: {cache: false}

@@ -1,12 +1,11 @@
 # null means the data set's own value (conf/dataset/), or else the default in the comment.
-# docs/settings.md describes every key.
+# logitlab's docs/settings.md describes every key. Quote a name that looks like a number or a date.
 
-# breast_cancer, admissions, microchips, titanic, diet, digits, toy_gaussian, toy_ring or custom
-dataset: breast_cancer
+dataset: breast_cancer # custom for your own table; a teaching data set, such as titanic
 seed: 123
 
 data:
-  path: data/raw # your table, with dataset: custom
+  path: data/raw # your table
   target: null
   positive: null # the last class in sort order
   drop: null
@@ -30,7 +29,7 @@ data:
   decimal: null
   dayfirst: null
   percent: null
-  missing: null
+  missing: null # more marks, such as [-999], or by column: {q1: [9]}
 
 split:
   test_size: 0.2
@@ -40,14 +39,14 @@ split:
 
 features:
   preset: null # a file in conf/features/
-  learn: null # true, except in the teaching data sets
+  learn: null # true learns curves, pairs and penalties; false is the plain model
   splines: null # curves where they help; true, false or a list
   pairs: null # found; a number, or a list such as [[age, sex]]
   rising: null
   falling: null
   degree: null # 1
   scale: null # true
-  max_levels: null
+  max_levels: null # 100 in the plain model
 
 train:
   preset: null # a file in conf/train/, such as lasso

@@ -8,9 +8,7 @@ from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
-from logitlab.cli.arguments import parser
 from logitlab.runner.process import run_to_exit
-from logitlab.runner.project import Project
 
 TAKE_SETTINGS = ("run", "init", "predict", "evaluate", "refit", "diff")
 TAKE_NAMES = ("--target", "--out", "--model", "--by", "--keep")
@@ -34,6 +32,10 @@ def _dvc(words: list[str]) -> int:
 
 
 def _dispatch(words: list[str]) -> int | None:
+    # Only now, when Ctrl-C gives no traceback.
+    from logitlab.cli.arguments import parser
+    from logitlab.runner.project import Project
+
     rest, settings = words[:1], list[str]()
     for previous, word in pairwise(words):
         is_setting = words[0] in TAKE_SETTINGS and previous not in TAKE_NAMES and _is_setting(word)

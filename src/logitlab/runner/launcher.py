@@ -12,7 +12,7 @@ import msgspec
 
 from logitlab.errors import UserError, suggestion
 from logitlab.runner import pipeline
-from logitlab.runner.project import STAGES, Project
+from logitlab.runner.project import STAGES, Project, stages_until
 from logitlab.settings import overrides
 
 CONFIG = "logitlab_params"
@@ -27,9 +27,10 @@ def launch(stage: str, arguments: list[str]) -> None:
     if project.mismatch:
         raise UserError(project.mismatch)
     if arguments:
-        _as_hydra_app(project, list(STAGES)[: list(STAGES).index(stage) + 1], arguments)
+        _as_hydra_app(project, stages_until(stage), arguments)
     else:
-        pipeline.run_in_place(project, project.settings({}), stage)
+        project.refuse_untracked(settings := project.settings({}))
+        pipeline.run_in_place(project, settings, stage)
 
 
 def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> None:
@@ -39,21 +40,21 @@ def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> 
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
 
-    own = [word for word in arguments if "=" in word and not re.match(r"-|\+*hydra[./]", word)]
+    given = [word for word in arguments if "=" in word and not re.match(r"-|\+*hydra[./]", word)]
     is_sweep = bool({"--multirun", "-m"} & set(arguments))
     # Every job's mistakes show before the first job's work.
-    jobs = [project.settings(changes) for changes in overrides.jobs(own, is_sweep)]
+    jobs = [project.settings(changes) for changes in overrides.jobs(given, is_sweep)]
 
     def app(config: object) -> None:
         job, folder = HydraConfig.get().job, Path(HydraConfig.get().runtime.output_dir)
-        pipeline.run_apart([jobs[job.num if is_sweep else 0]], stages, folder)
+        pipeline.run_apart({".": jobs[job.num if is_sweep else 0]}, stages, folder)
         print(f"Results: {os.path.relpath(folder)}")
 
     quiet = [{f"override hydra/{log}_logging": "none"} for log in ("job", "hydra")]
     apart = {"dir": "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}"}
     shown = msgspec.json.decode(msgspec.json.encode(jobs[0]).replace(b"${", rb"\\${"))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
-    sys.argv[1:] = [_for_hydra(word, is_sweep) if word in own else word for word in arguments]
+    sys.argv[1:] = [_for_hydra(word, is_sweep) if word in given else word for word in arguments]
     try:
         ConfigStore.instance().store(
             CONFIG,
@@ -67,9 +68,8 @@ def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> 
 def _for_hydra(argument: str, is_sweep: bool) -> str:
     """Hydra counts and records the jobs. Its grammar has no room for some names, so they are
     quoted."""
-    texts = [
-        own.partition("=")[2] for own in (overrides.choices(argument) if is_sweep else [argument])
-    ]
+    choices = overrides.choices(argument) if is_sweep else [argument]
+    texts = [choice.partition("=")[2] for choice in choices]
     quoted = [
         text
         if re.fullmatch(r"\[[\w.,/+-]*\]|[\w./+-]+", text, re.ASCII)

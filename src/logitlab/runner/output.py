@@ -46,6 +46,9 @@ def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
     """On a thread of their own, which Ctrl-C does not stop half way."""
     for _, place in moves:
         place.parent.mkdir(parents=True, exist_ok=True)
+    for folder in {path.parent for move in moves for path in move}:
+        if not os.access(folder, os.W_OK):
+            raise UserError(f"{folder} is read-only, so nothing was changed.")
     with ThreadPoolExecutor(1) as pool:
         pool.submit(lambda: [path.replace(place) for path, place in moves]).result()
 

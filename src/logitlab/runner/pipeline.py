@@ -2,9 +2,9 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from functools import cache, partial, reduce
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from shutil import which
@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from logitlab.errors import UserError
 from logitlab.runner.engines import start_engine, watched
 from logitlab.runner.output import replace_declared, results_in, scratch
-from logitlab.runner.project import STAGES, Project
+from logitlab.runner.project import Project
+from logitlab.runner.sharing import Shared
 from logitlab.settings import Settings
 
 # The analysis loads only once the crew has started, so that they load side by side.
@@ -46,38 +47,36 @@ def run_in_place(project: Project, settings: Settings, stage: str) -> None:
     _tell(workspace)
 
 
-def run_apart(jobs: Sequence[Settings], stages: Sequence[str], folder: Path) -> "list[Workspace]":
-    """Several jobs go to numbered folders, and share the stages whose settings they share."""
-    template = Project.packaged()
-    places = [str(number) for number in range(len(jobs))] if len(jobs) > 1 else ["."]
-    expected = [
-        Path(places[0], name).as_posix()
-        for stage in stages
-        for name in template.outputs(stage)
-        if Path(name).suffix
-    ]
-    done: dict[object, Any] = {}
+def run_apart(jobs: Mapping[str, Settings], stages: Sequence[str], folder: Path) -> None:
+    """Each job goes to its subfolder, and takes over the stages that an earlier job has run with
+    the same settings."""
+    template, first = Project.packaged(), next(iter(jobs.values()))
+    if any(settings.engine != first.engine for settings in jobs.values()):
+        raise UserError(
+            "The jobs of a sweep share one engine, and it does not change their results. Give "
+            "each engine.* setting one value."
+        )
+    outputs = [name for stage in stages for name in template.outputs(stage) if Path(name).suffix]
+    expected = [Path(place, name).as_posix() for place in jobs for name in outputs]
     with results_in(folder, expected) as made, ExitStack() as stack:
-        tools, workspaces = _tools(jobs[0], stages, stack), []
+        tools = _tools(first, stages, stack)
         from logitlab.analysis.workspace import Workspace
         from logitlab.dataset.storage import Folder
         from logitlab.runner.saving import write_run
 
-        for settings, root in zip(jobs, (made / place for place in places), strict=True):
-            workspace = Workspace(Folder(root / "data/prepared"), **tools)
-            for stage in watched(stages, len(stages), "stages", 0):
-                _run_or_reuse(
-                    stage, settings, workspace, done, _signature(template, settings, stage)
-                )
-                if stage != stages[-1] == "report":
+        shared = Shared(template, list(jobs.values()), stages)
+        for place, settings in jobs.items():
+            workspace = Workspace(Folder(made / place / "data/prepared"), **tools)
+            unit = "stages" if len(jobs) == 1 else f"job {int(place) + 1} of {len(jobs)}"
+            for stage in watched(stages, len(stages), unit, 0):
+                shared.run(stage, settings, workspace, stage_module(stage).run)
+                if stage != "report" and "report" in stages:
                     stage_module("report").look_ahead(settings, workspace)
-            write_run(workspace, root)
+            write_run(workspace, made / place)
             for stage in stages:
-                _mark_skipped(workspace, stage, template.outputs(stage), root)
-            workspaces.append(workspace)
+                _mark_skipped(workspace, stage, template.outputs(stage), made / place)
     if len(jobs) == 1:
         _tell(workspace)
-    return workspaces
 
 
 def _tools(settings: Settings, stages: Sequence[str], stack: ExitStack) -> dict[str, Any]:
@@ -96,31 +95,6 @@ def _tools(settings: Settings, stages: Sequence[str], stack: ExitStack) -> dict[
     }
 
 
-def _signature(project: Project, settings: Settings, stage: str) -> str:
-    """All that the stage's result follows from, as DVC would see it."""
-    own = [reduce(getattr, key.split("."), settings) for key in project.declared(stage)]
-    earlier = [
-        name for name, folder in STAGES.items() if f"data/{folder}" in project.stages[stage]["deps"]
-    ]
-    return repr([stage, own, *(_signature(project, settings, name) for name in earlier)])
-
-
-def _run_or_reuse(
-    stage: str, settings: Settings, workspace: "Workspace", done: dict[object, Any], signature: str
-) -> None:
-    before = set(workspace.records)
-    if signature not in done or stage == "report":
-        stage_module(stage).run(settings, workspace)
-        done[signature] = workspace, set(workspace.records) - before
-        return
-    earlier, kinds = done[signature]
-    workspace.records |= {kind: earlier.records[kind] for kind in kinds}
-    if stage == "prepare":
-        workspace.dataset = earlier.dataset
-    elif stage == "map-features":
-        workspace.problem = earlier.problem
-
-
 def _mark_skipped(
     workspace: "Workspace", stage: str, outputs: dict[str, dict[str, Any]], root: Path
 ) -> None:
@@ -128,9 +102,8 @@ def _mark_skipped(
     from logitlab.runner.saving import placeholders, write_files
 
     if not workspace.is_labelled:
-        lacking = {
-            name: own for name, own in placeholders(outputs).items() if not (root / name).exists()
-        }
+        files = placeholders(outputs)
+        lacking = {name: files[name] for name in files if not (root / name).exists()}
         write_files(lacking, root)
         if lacking and stage != "report":
             print(f"{stage} was skipped: {SKIPPED}", file=sys.stderr)
@@ -148,21 +121,13 @@ def _tell(workspace: "Workspace") -> None:
 
 def _refuse_unless_ignored(path: Path) -> None:
     """`dvc exp run` commits any dependency that Git neither tracks nor ignores."""
-    command = [
-        "git",
-        "--literal-pathspecs",
-        "ls-files",
-        "-z",
-        "--others",
-        "--exclude-standard",
-        "--",
-        str(path),
-    ]
+    untracked = ["git", "--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard"]
+    command = [*untracked, "--", str(path)]
     listed = subprocess.run(command, capture_output=True).stdout if which("git") else b""
     if any(
         name and not name.endswith((b".dvc", b".gitignore", b".md")) for name in listed.split(b"\0")
     ):
         raise UserError(
             f"Git does not ignore {path}, so an experiment would commit its rows. Move it to "
-            "data/raw/, or put it under DVC with `dvc add`."
+            "data/, or put it under DVC with `dvc add`."
         )

@@ -9,9 +9,9 @@ from typing import Any, cast
 
 import logitlab
 from logitlab.errors import UserError
-from logitlab.settings import Settings, defaults, flattened
+from logitlab.settings import NO_TABLE, Settings, defaults, flattened
 from logitlab.settings.composing import Conf, compose
-from logitlab.settings.files import read_yaml
+from logitlab.settings.files import PACKAGED, read_text, read_yaml
 
 # Each stage, and the folder under data/ that takes its record.
 STAGES = {
@@ -23,6 +23,16 @@ STAGES = {
     "reduce-dim": "reduced",
     "report": "held_out",
 }
+OUTPUT_KINDS = ("outs", "metrics", "plots")
+
+
+def stages_until(last: str) -> list[str]:
+    return list(STAGES)[: list(STAGES).index(last) + 1]
+
+
+def path_of(entry: str | Mapping[str, Any]) -> str:
+    """In `dvc.yaml`, a path stands alone or above its options."""
+    return entry if isinstance(entry, str) else next(iter(entry))
 
 
 @dataclass(frozen=True)
@@ -34,38 +44,35 @@ class Project:
 
     @staticmethod
     def packaged() -> "Project":
-        """The files that the wheel was built with; in an editable install, the checkout's."""
-        package = Path(logitlab.__file__).parent
-        return Project(
-            package / "project" if (package / "project").is_dir() else package.parents[1], True
-        )
+        """For work outside a project."""
+        return Project(PACKAGED, is_template=True)
 
     @staticmethod
     def here() -> "Project":
         if not (project := Project(Path.cwd())).exists():
             raise UserError(
-                "This is not a project's top folder, with its dvc.yaml and conf/. `logitlab init` "
+                "This is not a project's top folder, with its dvc.yaml and params.yaml. `logitlab "
+                "init` "
                 "makes one."
             )
         return project
 
     def exists(self) -> bool:
-        return all(
-            (self.root / name).exists() for name in ("dvc.yaml", "params.yaml", "conf/dataset")
-        )
+        """Another tool's DVC project is none."""
+        pipeline = self.root / "dvc.yaml"
+        has_files = pipeline.is_file() and (self.root / "params.yaml").is_file()
+        return has_files and b"logitlab" in pipeline.read_bytes()
 
     def text(self, name: str) -> str:
-        try:
-            return (self.root / name).read_text("utf-8-sig")
-        except UnicodeDecodeError:
-            raise UserError(f"{name} must be saved as UTF-8.") from None
+        return read_text(self.root, name)
 
     @property
     def conf(self) -> Conf:
-        return Conf(
-            lambda group: sorted(path.stem for path in (self.root / "conf" / group).glob("*.yaml")),
-            self.text,
-        )
+        if not self.is_template:
+            return Conf.at(self.root)
+        # A preset counts only when it is named, so the working folder may offer some.
+        here = Conf.at(Path.cwd())
+        return Conf(lambda group: [] if group == "dataset" else here.names(group), here.text)
 
     @cached_property
     def params(self) -> dict[str, Any]:
@@ -102,19 +109,27 @@ class Project:
 
     def outputs(self, stage: str) -> dict[str, dict[str, Any]]:
         """Each path, with its options."""
-        entries = (
-            entry
-            for kind in ("outs", "metrics", "plots")
-            for entry in self.stages[stage].get(kind, [])
-        )
-        return dict(
-            (entry, {}) if isinstance(entry, str) else next(iter(entry.items()))
+        entries = (entry for kind in OUTPUT_KINDS for entry in self.stages[stage].get(kind, []))
+        return {
+            path_of(entry): {} if isinstance(entry, str) else entry[path_of(entry)]
             for entry in entries
-        )
+        }
 
     def declared(self, stage: str) -> list[str]:
         """The settings, or whole sections, that DVC tracks for the stage."""
         return ["source", *(key for key in self.stages[stage]["params"] if isinstance(key, str))]
+
+    def refuse_untracked(self, settings: Settings) -> None:
+        """What DVC does not watch could change, and leave stale results."""
+        if settings.data.path != (self.params.get("data.path") or NO_TABLE):
+            raise UserError("data.path must be set in params.yaml itself, where DVC looks for it.")
+        # A stage that tracks a few keys of a section must track its preset too.
+        for preset in (key for key in self.params if key.endswith(".preset") and self.params[key]):
+            for stage in (stage for stage in STAGES if stage in self.stages):
+                declared = self.declared(stage)
+                in_part = any(key.startswith(preset.removesuffix("preset")) for key in declared)
+                if in_part and preset not in declared:
+                    raise UserError(f"dvc.yaml must list {preset} among the params of {stage}.")
 
     def masked(self, settings: Settings, stage: str) -> Settings:
         """Reading a setting that DVC does not track for the stage would leave stale results."""
@@ -123,14 +138,18 @@ class Project:
 
 @dataclass(frozen=True)
 class _Mask:
+    """Settings, or a section of them, of which only the declared keys can be read."""
+
     _section: Any
     _declared: frozenset[str]
     _prefix: str
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
         key = self._prefix + name
         if key in self._declared:
             return getattr(self._section, name)
-        if any(own.startswith(f"{key}.") for own in self._declared):
+        if any(declared.startswith(f"{key}.") for declared in self._declared):
             return _Mask(getattr(self._section, name), self._declared, f"{key}.")
         raise UserError(f"dvc.yaml must list {key} among this stage's params.")

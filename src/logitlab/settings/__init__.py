@@ -204,9 +204,13 @@ def keys(section: type[Struct] = Settings, prefix: str = "") -> dict[str, Any]:
     return types
 
 
+SECTIONS = frozenset(key.partition(".")[0] for key in keys() if "." in key)
+
+
 def takes_names(key: str) -> bool:
     """Whether the setting holds names, labels or expressions, which must arrive as typed."""
-    return key != "train.threshold" and bool(re.search(r"\bstr\b", str(keys().get(key))))
+    has_text = re.search(r"\bstr\b", str(keys().get(key))) and key != "train.threshold"
+    return bool(has_text) or key.endswith(".preset")
 
 
 def takes_list(key: str) -> bool:
@@ -215,9 +219,12 @@ def takes_list(key: str) -> bool:
 
 def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key. A setting whose value is a mapping stays whole."""
-    flat = {name: value for name, value in tree.items() if not isinstance(value, Mapping)}
-    for section in (name for name in tree if name not in flat):
-        flat |= {f"{section}.{name}": value for name, value in tree[section].items()}
+    flat: dict[str, Any] = {}
+    for name, content in tree.items():
+        if isinstance(content, Mapping):
+            flat |= {f"{name}.{key}": value for key, value in content.items()}
+        else:
+            flat[str(name)] = content
     return flat
 
 
@@ -237,4 +244,8 @@ def defaults() -> dict[str, Any]:
 
 
 def unknown_key(key: str) -> str:
-    return f"There is no setting {key!r}. {suggestion(key, keys())}"
+    if key in SECTIONS:
+        return f"{key} is a section of settings. To choose one of its presets, set {key}.preset."
+    in_a_section = [known for known in keys() if known.endswith(f".{key}")]
+    hint = f"Did you mean {in_a_section[0]!r}?" if in_a_section else suggestion(key, keys())
+    return f"There is no setting {key!r}. {hint}"

@@ -1,11 +1,13 @@
 """The one place where settings are put together.
 
-From the weakest: the defaults, the data set's file, presets, `params.yaml`, and overrides.
+From the weakest: the defaults, the data set's file, `params.yaml`, presets, and overrides.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,6 +16,8 @@ from msgspec.structs import replace
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import (
     NO_TABLE,
+    SECTIONS,
+    Compute,
     Settings,
     defaults,
     flattened,
@@ -23,50 +27,86 @@ from logitlab.settings import (
     takes_names,
     unknown_key,
 )
-from logitlab.settings.files import SWITCHES, read_yaml
+from logitlab.settings.files import PACKAGED, SWITCHES, read_text, read_yaml, used_by_stages
 
 
 @dataclass(frozen=True)
 class Conf:
-    """The folder `conf/`, on disk or at a Git revision."""
+    """The folder `conf/`, on disk or at a Git revision. The package's own stands behind it."""
 
     names: Callable[[str], Sequence[str]]  # of a group's files, without `.yaml`
-    text: Callable[[str], str]  # of a path
+    text: Callable[[str], str]  # of a path from the project's top folder
+
+    @staticmethod
+    def at(root: Path) -> "Conf":
+        return Conf(
+            lambda group: sorted(path.stem for path in (root / "conf" / group).glob("*.yaml")),
+            partial(read_text, root),
+        )
 
     def option(self, group: str, name: object) -> dict[str, Any]:
-        if name not in (names := self.names(group)):
-            hint = suggestion(str(name), names) if names else "That folder has none."
+        """A data set's or a preset's values, by dotted key."""
+        homes = {stem: conf for conf in (Conf.at(PACKAGED), self) for stem in conf.names(group)}
+        if (name := str(name)) not in homes:
+            hint = suggestion(name, homes) if homes else "That folder has none."
             what = "dataset" if group == "dataset" else "preset"
             raise UserError(f"There is no {what} {name!r} in conf/{group}. {hint}")
         path = f"conf/{group}/{name}.yaml"
         if group == "dataset":
-            return flattened(read_yaml(self.text(path), path))
-        return flattened({group: read_yaml(self.text(path), path, group)})
+            return flattened(read_yaml(homes[name].text(path), path))
+        values = read_yaml(homes[name].text(path), path, group)
+        if "preset" in values or group in values:
+            raise UserError(
+                f"{path} must hold just keys of `{group}`: no `{group}:` above them, and no other "
+                "preset."
+            )
+        return flattened({group: values})
 
 
 def compose(params: Mapping[str, Any], changes: Mapping[str, Any], conf: Conf) -> Settings:
-    """`params` and `changes` are by dotted key. A null defers to the next weaker."""
-    chosen = {key: value for key, value in {**params, **changes}.items() if value is not None}
-    from_presets: dict[str, Any] = {}
+    """`params` and `changes` are by dotted key. A null defers to the data set or the default."""
+    params = _without_users_sections(params, conf)
+    chosen = {**params, **changes}
     for key in [key for key in chosen if key.endswith(".preset")]:
-        from_presets |= conf.option(key.removesuffix(".preset"), chosen.pop(key))
-    # params.yaml spells the defaults out, and a preset must be able to replace those.
-    usual = defaults()
-    for key, value in from_presets.items():
-        if key not in changes and chosen.get(key) in (None, usual.get(key)):
-            chosen[key] = value
-    own = conf.option("dataset", chosen.get("dataset"))
+        if (name := chosen[key] if key in keys() else chosen.pop(key)) is None:
+            continue
+        preset = conf.option(key.removesuffix(".preset"), name)
+        preset = {setting: value for setting, value in preset.items() if setting not in changes}
+        if key not in changes:
+            _refuse_rivals(params, preset, name)
+        chosen |= preset
+    chosen = {key: value for key, value in chosen.items() if value is not None}
+    dataset = conf.option("dataset", chosen.get("dataset", "custom"))
     if chosen.get("features.learn"):
-        own = {key: value for key, value in own.items() if not key.startswith("features.")}
-    return resolve(own | chosen)
+        dataset = {key: value for key, value in dataset.items() if not key.startswith("features.")}
+    return resolve(dataset | chosen)
+
+
+def _without_users_sections(params: Mapping[str, Any], conf: Conf) -> Mapping[str, Any]:
+    """A stage of the user's own may keep its settings in `params.yaml` too."""
+    strangers = {key.partition(".")[0] for key in params} - {*SECTIONS, *keys()}
+    if not strangers:
+        return params
+    theirs = used_by_stages(strangers, conf.text("dvc.yaml"))
+    return {key: value for key, value in params.items() if key.partition(".")[0] not in theirs}
+
+
+def _refuse_rivals(params: Mapping[str, Any], preset: Mapping[str, Any], name: str) -> None:
+    """`dvc exp run -S` writes to `params.yaml`, so either value may be the one that is meant."""
+    usual = defaults()
+    for key, value in preset.items():
+        if params.get(key) not in (None, usual.get(key), value):
+            raise UserError(
+                f"{key} is {params[key]!r} in params.yaml, and {value!r} in the preset {name}. "
+                f"Take it out of the preset, or set {key}=null to use the preset's."
+            )
 
 
 def resolve(given: Mapping[str, Any]) -> Settings:
     """From values by dotted key, and the defaults."""
     values = {key: _normal(key, value) for key, value in given.items() if value is not None}
     if unknown := [key for key in values if key not in keys() and not key.startswith("source.")]:
-        section = f" To choose a preset, set {unknown[0]}.preset." * ("." not in unknown[0])
-        raise UserError(unknown_key(unknown[0]) + section * (f"{unknown[0]}.preset" in keys()))
+        raise UserError(unknown_key(unknown[0]))
     try:
         settings = msgspec.convert(nested(values), Settings)
     except msgspec.ValidationError as error:
@@ -115,22 +155,18 @@ def _explain(problem: str, values: dict[str, Any]) -> str:
 def _plain(settings: Settings) -> list[str]:
     """The settings at hand that only the plain model has."""
     features, train = settings.features, settings.train
-    own = {
+    plain_only = {
         "features.degree above 1": features.degree > 1,
         "features.scale=false": not features.scale,
         "train.l1_ratio above 0": train.l1_ratio > 0,
         f"train.solver={train.solver}": train.solver != "newton",
     }
-    return [name for name, is_set in own.items() if is_set]
+    return [name for name, is_set in plain_only.items() if is_set]
 
 
 def _check_together(settings: Settings) -> None:
-    data, features, train, engine = (
-        settings.data,
-        settings.features,
-        settings.train,
-        settings.engine,
-    )
+    data, features = settings.data, settings.features
+    train, engine = settings.train, settings.engine
     is_custom = not (settings.source.built_in or settings.source.file)
     is_bounded = features.rising or features.falling
     faults = [
@@ -156,6 +192,11 @@ def _check_together(settings: Settings) -> None:
         (
             engine.workers and engine.address,
             "engine.workers cannot change the cluster at engine.address. Leave one out.",
+        ),
+        (
+            engine.kind == "local" and (engine.workers or engine.timeout != Compute().timeout),
+            "engine.workers and engine.timeout are for a cluster. Set engine.kind=dask, or leave "
+            "them out.",
         ),
         (
             features.learn and _plain(settings),

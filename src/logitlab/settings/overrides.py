@@ -8,10 +8,9 @@ from itertools import product
 from typing import Any
 
 from logitlab.errors import UserError
-from logitlab.settings import keys, takes_list, takes_names, unknown_key
+from logitlab.settings import SECTIONS, keys, takes_list, takes_names, unknown_key
 from logitlab.settings.files import SWITCHES
 
-SECTIONS = {key.partition(".")[0] for key in keys() if "." in key}
 _QUOTED = r"""\s*(?:'((?:\\'|[^'])*)'|"((?:\\"|[^"])*)")\s*"""
 
 
@@ -23,8 +22,8 @@ def changes(arguments: Iterable[str]) -> dict[str, Any]:
 
 def jobs(arguments: Iterable[str], is_sweep: bool) -> list[dict[str, Any]]:
     """The changes of each job; in a sweep, of every combination."""
-    each_choice = (choices(argument) if is_sweep else [argument] for argument in arguments)
-    return list(map(changes, product(*each_choice)))
+    alternatives = (choices(argument) if is_sweep else [argument] for argument in arguments)
+    return list(map(changes, product(*alternatives)))
 
 
 def known(name: str) -> str:
@@ -52,7 +51,7 @@ def choices(argument: str) -> list[str]:
 
 
 def _setting(key: str, text: str) -> Any:
-    as_typed = takes_names(key) or key.endswith(".preset")
+    as_typed = takes_names(key)
     is_one_text = (as_typed or key == "data.separator") and not takes_list(key)
     if text.strip() == "null":
         return None
