@@ -13,16 +13,18 @@ HEADER = (
 
 def why_withheld(odds: Odds) -> str:
     """It stands in the table's `method`, and on the page."""
-    return {
+    reasons = {
         "no terms": "no column is left that varies.",
-        "few events": f"the rarest class has {odds.events:,.0f} training rows for {odds.terms:,} terms, and "
-        f"estimates need at least {FEWEST_EVENTS_PER_TERM} for each term. Use fewer columns.",
+        "few events": f"the rarest class has {odds.events:,.0f} training rows for {odds.terms:,} "
+        f"terms, and estimates need at least {FEWEST_EVENTS_PER_TERM} for each term. Use fewer "
+        "columns.",
         "unsettled": "it could not be settled whether the unpenalised fit has an optimum.",
-        "separated": "the classes are separated, and Firth's remedy holds only for two classes and "
-        "independent, whole cases.",
-        "few groups": f"rows of one group are not independent, and errors by group need {FEWEST_GROUPS} "
-        "groups or more.",
-    }[odds.withheld or "no terms"]
+        "separated": "the classes are separated, and Firth's remedy holds only for two classes "
+        "and independent, whole cases.",
+        "few groups": "rows of one group are not independent, and errors by group need "
+        f"{FEWEST_GROUPS} groups or more.",
+    }
+    return reasons[odds.withheld or "no terms"]
 
 
 def _method(odds: Odds, ratio: Ratio) -> str:
@@ -56,7 +58,7 @@ def files(odds: Odds, classes: int) -> Files:
         )
     blank = (None,) * 6
     for cell in odds.strays if rows else ():
-        method = "no estimate: its rows lack an outcome, and are set aside"
+        method = "no estimate: its rows lack one of the classes, and are set aside"
         rows.append((f"{cell.column}={cell.level}", *blank, "", method, *blank[:3], cell.rows, ""))
     rows = rows or [(None, *blank, None, f"withheld: {why_withheld(odds)}", *blank[:5])]
     test = "Wald" if odds.tests_are_wald else "likelihood ratio"

@@ -6,11 +6,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from logitlab.analysis import alarms, curve_files, effects, subgroups
+from logitlab.analysis import alarms, curve_files, subgroups
 from logitlab.analysis.alarms import Alarm
 from logitlab.analysis.contest import Contender, Contest, hold_contest
 from logitlab.analysis.costs import Costs, costs_of
-from logitlab.analysis.effects import View
+from logitlab.analysis.effects.views import View, as_tables, view_effects
 from logitlab.analysis.files import EXACT, Files, plain
 from logitlab.analysis.mapped import Problem
 from logitlab.analysis.packing import packed, with_bins
@@ -42,6 +42,7 @@ from logitlab.tables.words import Frame, Words
 WORTH_TELLING = 0.02
 # Below this share, accuracy says little about a class.
 RARE = 0.3
+SLIVER = 0.01
 
 
 class Trees(Struct, frozen=True):
@@ -93,6 +94,12 @@ class Shipped(Struct, frozen=True):
         return min(self.model.training.class_shares) < RARE
 
     @property
+    def is_diffuse(self) -> bool:
+        """Whether even the largest effect is only a sliver of them all."""
+        importance = [view.importance for view in self.effects]
+        return max(importance, default=0.0) < SLIVER * sum(importance)
+
+    @property
     def costs(self) -> Costs | None:
         """Out of fold, since a threshold may be chosen by them."""
         return costs_of(self.out_of_fold, self.threshold)
@@ -108,7 +115,7 @@ class Shipped(Struct, frozen=True):
             "model.json": file.encode(self.model),
             "metrics/report.json": plain(metrics, EXACT - 1),
             "tables/subgroups.csv": subgroups.as_table(self.breakdowns),
-            **effects.as_tables(self.effects, classes),
+            **as_tables(self.effects, classes),
             **curve_files.files(self.out_of_fold, classes),
         }
 
@@ -140,9 +147,7 @@ def ship(
         candidate.thresholds[0],
         preparation.extremes,
     )
-    views, freedom = effects.view_effects(
-        problem, model, study.objective(candidate.lam).fits([0]), theta
-    )
+    views, freedom = view_effects(problem, model, study.objective(candidate.lam).fits([0]), theta)
     raised = (
         alarms.leak(selected.information, len(prepared.classes)),
         alarms.repeats(preparation),
