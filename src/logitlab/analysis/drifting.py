@@ -141,7 +141,9 @@ def _of_column(
         before = [0.0, *before[:-1], 0.0, before[-1]]
     # A level without a bin was rarer in training than any with one.
     most_rows = min(bins.rows[:-2], default=SURELY_COMMON)
-    new_levels = dict(list(merged(unnamed, bins.exact).items())[:MOST_NEW_LEVELS])
+    least_now = min(most_rows, bins.rows[-2]) / sum(bins.rows) * counts.sum()
+    commonest = list(merged(unnamed, bins.exact).items())[:MOST_NEW_LEVELS]
+    new_levels = {level: rows for level, rows in commonest if rows > least_now}
     for level, rows in new_levels.items():
         names.insert(-2, level)
         for side, taken in ((before, most_rows), (after, rows)):

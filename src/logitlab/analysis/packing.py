@@ -6,7 +6,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from logitlab.analysis.mapped import Problem
-from logitlab.analysis.watching import with_bins as with_bins
 from logitlab.arrays import Floats, Ints, significant
 from logitlab.features.knots import round_span
 from logitlab.fitting.structure import Structure

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from logitlab.analysis.new_rows import NewRows, new_rows
 from logitlab.analysis.packing import shares_of, tabulate, with_spans
-from logitlab.analysis.watching import with_bins
+from logitlab.analysis.watching import OVERFIT, with_bins
 from logitlab.arrays import Floats, Ints
 from logitlab.blocks import Blocks
 from logitlab.dataset.profile import Extremes
@@ -36,9 +36,6 @@ MOST_DENSE_SLOTS = 100
 MOST_FAR = 0.1
 # A sample can guide the solver if it has so many rows of every class.
 GUIDING_ROWS = 100
-# Beyond this ratio of the honest log loss to that on its own rows, a model scores those rows more
-# boldly than it will score new ones.
-OVERFIT = 1.1
 
 
 class Refit(Struct, frozen=True):
@@ -103,6 +100,8 @@ def _check(model: Model, rows: NewRows) -> None:
 
 def _structure_of(model: Model) -> Structure:
     """Its terms, with the levels that are fitted by their codes last."""
+    if not model.effects:
+        raise UserError("This model has no effects, so there is nothing to refit. Train it anew.")
     if curves := [repr(effect.name) for effect in model.effects if not effect.penalties]:
         raise UserError(
             f"This model has the cubic splines of logitlab 0.1 for {listing(curves)}, which can "

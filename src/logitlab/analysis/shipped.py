@@ -13,12 +13,13 @@ from logitlab.analysis.costs import Costs, costs_of
 from logitlab.analysis.effects.views import View, as_tables, view_effects
 from logitlab.analysis.files import EXACT, Files, plain
 from logitlab.analysis.mapped import Problem
-from logitlab.analysis.packing import packed, with_bins
+from logitlab.analysis.packing import packed
 from logitlab.analysis.preparation import Preparation
 from logitlab.analysis.selected import Selected
 from logitlab.analysis.subgroups import Breakdown
 from logitlab.analysis.sweep import Swept
 from logitlab.analysis.training import Trained, fitted, unseen_rows
+from logitlab.analysis.watching import OVERFIT, with_bins
 from logitlab.arrays import Floats, Ints
 from logitlab.blocks import Blocks
 from logitlab.dataset.batch import Batch
@@ -158,10 +159,7 @@ def ship(
         alarms.lambda_at_edge(swept),
         alarms.stopped_short(trained) if report.model == "trained" else None,
     )
-    # A model that overfits scores its own rows more boldly than it will score new ones.
-    is_overfit = (
-        candidate.cv.log_loss > 1.1 * candidate.train.log_loss and prepared.test_rows >= 100
-    )
+    is_overfit = candidate.cv.log_loss > OVERFIT * candidate.train.log_loss
     model = with_bins(model, sample, dataset.test_sample if is_overfit else sample)
     scorer, held, shown = (
         fitted(problem, candidate),

@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from logitlab.analysis.mapped import Mapped, Problem
-from logitlab.analysis.packing import packed, with_bins
+from logitlab.analysis.packing import packed
+from logitlab.analysis.watching import with_bins
 from logitlab.blocks import Threads
 from logitlab.dataset.preparing import prepare
 from logitlab.dataset.profile import Extremes
@@ -47,4 +48,6 @@ def fit_once(
     ]
     extremes = Extremes.of(dataset.batches(), measured).by_name(measured)
     model = packed(problem, "trained", lam, 0.0, theta, np.full(len(theta), 0.5), extremes)
-    return with_bins(model, dataset.sample, dataset.sample), prepared.schema.left_out
+    # Without held-out rows, only a model of few terms is known to score new rows like its own.
+    scored = dataset.sample if problem.design.tall else None
+    return with_bins(model, dataset.sample, scored), prepared.schema.left_out

@@ -15,10 +15,13 @@ from logitlab.tables.words import Words
 MOST_WATCHED, RANGES, LEVELS, ROWS_PER_RANGE = 1000, 10, 30, 10
 # Among many rare levels, those with the most rows were only lucky, and would seem to shrink.
 FEW_LEVELS, SURELY_COMMON = 12, 20
+# Beyond this ratio of the honest log loss to that on its own rows, a model scores those rows more
+# boldly than it will score new ones.
+OVERFIT = 1.1
 
 
 def with_bins(model: Model, sample: Batch, unseen: Batch | None) -> Model:
-    """With counts of its columns in `sample`, and of its scores in `unseen`."""
+    """With counts of its columns in `sample`, and of its scores in `unseen`, if that has rows."""
     by_importance = dict.fromkeys(axis.column for effect in model.effects for axis in effect.axes)
     watched, worth = set(list(by_importance)[:MOST_WATCHED]), _worth(model, sample)
 
@@ -27,7 +30,7 @@ def with_bins(model: Model, sample: Batch, unseen: Batch | None) -> Model:
         return replace(_bins(column, cells).counted(cells, sample.weight), worth=worth)
 
     bins = {column.name: counted(column) for column in model.columns if column.name in watched}
-    score_bins = None if unseen is None else _score_bins(model, unseen)
+    score_bins = _score_bins(model, unseen) if unseen else None
     training = replace(model.training, bins=bins, score_bins=score_bins, worth=worth)
     return replace(model, training=training)
 
