@@ -1,72 +1,62 @@
 """SQL's functions, written in the listed operations. Outside its domain, each gives NULL."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from dataclasses import replace
+from functools import partial
 
 from logitlab.errors import UserError, suggestion
-from logitlab.expressions.nodes import DAY, Node, call, node_of, when
+from logitlab.expressions.nodes import DAY, Node, call, node_of, null, when
 
-
-def comparable(node: Node) -> Node:
-    """A date as seconds, since SQLite compares dates as text."""
-    if node.type != "date":
-        return node
-    return (
-        Node("constant", "number", value=node.value)
-        if node.op == "constant"
-        else call("epoch", node)
-    )
+BEYOND = 1e308  # stands in for a missing number, and is more than any other
+MOST_EXPONENT = 700.0
 
 
 def extreme(nodes: Sequence[Node], least: bool) -> Node:
-    """LEAST and GREATEST pass over a NULL."""
-    if nodes[0].type == "text":
+    """LEAST and GREATEST pass over a NULL, which not all databases do by themselves."""
+    kind = nodes[0].type
+    if kind == "text":
         raise UserError("text has no least or greatest, since databases disagree on its order.")
-
-    def better(a: Node, b: Node) -> Node:
-        sides = map(comparable, (b, a) if least else (a, b))
-        return when(call("less", *sides), b, call("coalesce", a, b))
-
-    return reduce(better, nodes)
+    if kind == "boolean":
+        raise UserError("true and false have no least or greatest. Use AND or OR.")
+    op, loser = ("least", BEYOND) if least else ("greatest", -BEYOND)
+    filled = [call("coalesce", node, loser) for node in nodes]
+    while len(filled) > 1:  # SQLite's functions take at most 127 arguments
+        filled = [call(op, *filled[:100]), *filled[100:]]
+    return replace(call("nullif", filled[0], loser), type=kind)
 
 
 def logarithm(x: Node, base: Node) -> Node:
     if base.op == "constant" and base.value == 10:
-        return when(call("less", 0.0, x), call("log10", x))
+        return when(call("greater", x, 0.0), call("log10", x))
     return _ln(x) / _ln(base)
 
 
 def _ln(x: Node) -> Node:
-    return when(call("less", 0.0, x), call("ln", x))
+    return when(call("greater", x, 0.0), call("ln", x))
 
 
-def exponential(x: Node) -> Node:
+def _exponential(x: Node) -> Node:
     """PostgreSQL stops at a result that is too large, or too small."""
-    return when(call("less", x, -700.0), 0.0, when(call("less", x, 700.0), call("exp", x)))
+    too_small, fits = call("less", x, -MOST_EXPONENT), call("less", x, MOST_EXPONENT)
+    return call("case", too_small, 0.0, fits, call("exp", x), null("number"))
 
 
 def _power(x: Node, y: Node) -> Node:
     if y.op == "constant" and y.value is not None and y.value >= 0 and y.value.is_integer():
         return call("power", x, y)
     negative = call("both", call("less", x, 0.0), call("equal", y, call("floor", y)))
-    zero = call("both", call("equal", x, 0.0), call("at_most", 0.0, y))
-    return when(
-        call("either", call("less", 0.0, x), call("either", zero, negative)), call("power", x, y)
-    )
+    zero = call("both", call("equal", x, 0.0), call("at_least", y, 0.0))
+    is_defined = call("either", call("greater", x, 0.0), call("either", zero, negative))
+    return when(is_defined, call("power", x, y))
 
 
-def _negative(x: Node) -> Node:
-    return node_of(-x.value) if x.op == "constant" and x.value is not None else x * -1.0
-
-
-def _truncated(x: Node) -> Node:
-    return call("sign", x) * call("floor", call("absolute", x))
-
-
-def _rounded(x: Node, digits: Node | None = None) -> Node:
-    """Halves go away from zero."""
-    scale = 10.0 ** (_whole(digits, -15, 15) if digits else 0)
-    return call("sign", x) * call("floor", call("absolute", x) * scale + 0.5) / scale
+def _cut(x: Node, digits: Node | None = None, *, half: float) -> Node:
+    """Towards zero, after a `half` is added away from it."""
+    places = _whole(digits, -15, 15) if digits else 0
+    size, scale = call("absolute", x), 10.0 ** abs(places)
+    scaled = size * scale if places > 0 else size / scale if places else size
+    whole = call("sign", x) * call("floor", scaled + half if half else scaled)
+    return whole / scale if places > 0 else whole * scale if places else whole
 
 
 def _whole(node: Node, low: int, high: int = 10**6) -> int:
@@ -76,7 +66,9 @@ def _whole(node: Node, low: int, high: int = 10**6) -> int:
         or node.value % 1
         or not low <= node.value <= high
     ):
-        raise UserError(f"a count or a position must be a plain whole number, from {low}.")
+        raise UserError(
+            f"a count or a position must be a plain whole number, from {low} to {high:,}."
+        )
     return int(node.value)
 
 
@@ -112,12 +104,16 @@ def like(text: Node, pattern: Node, any_case: bool) -> Node:
     return _starts_with(text, sought) if written.endswith("%") else call("equal", text, sought)
 
 
-def days_between(start: Node, end: Node) -> Node:
-    return (comparable(end) - comparable(start)) / DAY
+def shifted(date: Node, seconds: Node) -> Node:
+    return replace(date + seconds, type="date")
+
+
+def midnight(date: Node) -> Node:
+    return replace(_count(date, DAY) * DAY, type="date")
 
 
 def _count(date: Node, seconds: int) -> Node:
-    return call("floor", comparable(date) / seconds)
+    return call("floor", date / seconds)
 
 
 DATE_PARTS: dict[str, Callable[[Node], Node]] = {
@@ -140,9 +136,11 @@ _COUNTS: dict[str, Callable[[Node], Node]] = {
 
 
 def date_part(name: str, date: Node) -> Node:
+    """Of a date, or of a time of day."""
     part = {"dayofweek": "dow", "dayofweekiso": "isodow"}.get(name.lower(), name.lower())
-    if part not in DATE_PARTS:
-        raise UserError(f"a date has no part {name!r}. {suggestion(name, DATE_PARTS)}")
+    parts = ["hour", "minute"] if date.type == "time" else list(DATE_PARTS)
+    if part not in parts:
+        raise UserError(f"a {date.type} has no part {name!r}. {suggestion(name, parts)}")
     return DATE_PARTS[part](date)
 
 
@@ -154,21 +152,21 @@ def date_diff(unit: str, start: Node, end: Node) -> Node:
 
 
 # By sqlglot's name: the types of the arguments, with ! for those that are needed; and the meaning.
+# A moment is a date or a time of day.
 FUNCTIONS: dict[str, tuple[str, Callable[..., Node]]] = {
-    "add": ("number! number!", lambda a, b: a + b),
     "mul": ("number! number!", lambda a, b: a * b),
     "div": ("number! number!", lambda a, b: a / b),
-    "mod": ("number! number!", lambda a, b: a - _truncated(a / b) * b),
-    "neg": ("number!", _negative),
+    "mod": ("number! number!", lambda a, b: a - _cut(a / b, half=0) * b),
+    "neg": ("number!", lambda x: -x),
     "pow": ("number! number!", _power),
     "abs": ("number!", partial(call, "absolute")),
     "sign": ("number!", partial(call, "sign")),
     "floor": ("number!", partial(call, "floor")),
-    "ceil": ("number!", lambda x: _negative(call("floor", _negative(x)))),
-    "trunc": ("number!", _truncated),
-    "round": ("number! number", _rounded),
-    "sqrt": ("number!", lambda x: when(call("at_most", 0.0, x), call("sqrt", x))),
-    "exp": ("number!", exponential),
+    "ceil": ("number!", lambda x: -call("floor", -x)),
+    "trunc": ("number! number", partial(_cut, half=0)),
+    "round": ("number! number", partial(_cut, half=0.5)),
+    "sqrt": ("number!", lambda x: when(call("at_least", x, 0.0), call("sqrt", x))),
+    "exp": ("number!", _exponential),
     "ln": ("number!", _ln),
     "sin": ("number!", partial(call, "sin")),
     "cos": ("number!", partial(call, "cos")),
@@ -188,9 +186,10 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Node]]] = {
     "contains": ("text! text!", lambda text, part: call("contains", text, _text_of(part))),
     "startswith": ("text! text!", _starts_with),
     "endswith": ("text! text!", _ends_with),
-    "date_part": ("text! date!", lambda part, date: date_part(_text_of(part), date)),
+    "date": ("date!", midnight),
+    "date_part": ("text! moment!", lambda part, date: date_part(_text_of(part), date)),
     **{
-        name: ("date!", partial(date_part, name))
+        name: ("moment!", partial(date_part, name))
         for name in (
             "year",
             "quarter",

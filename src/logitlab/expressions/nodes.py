@@ -1,28 +1,38 @@
 """The tree of an expression, and short ways to write one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from logitlab.expressions.operations import OPERATIONS
 
-Type = Literal["number", "text", "date", "boolean"]
+# A date is held as seconds since 1970, and a time as seconds since midnight.
+Type = Literal["number", "text", "date", "time", "boolean"]
 DAY = 86_400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Node:
-    """An operation on `args`; or a `column` or a `constant`, which `value` names or holds."""
+    """An operation on `args`. `value` is a column's name, a constant, or the choices of `among`.
+
+    One node may serve several others, so nodes are told apart by identity.
+    """
 
     op: str
     type: Type
     args: "tuple[Node, ...]" = ()
     value: Any = None
 
-    def walk(self) -> "Iterator[Node]":
-        yield self
-        for arg in self.args:
-            yield from arg.walk()
+    def walk(self) -> "list[Node]":
+        """Every node once, each after its arguments."""
+        done: dict[Node, None] = {}
+        waiting = [(self, False)]
+        while waiting:
+            node, is_ready = waiting.pop()
+            if is_ready:
+                done[node] = None
+            elif node not in done:
+                waiting += [(node, True), *((arg, False) for arg in reversed(node.args))]
+        return list(done)
 
     def __add__(self, other: "Node | float") -> "Node":
         return call("add", self, other)
@@ -32,6 +42,9 @@ class Node:
 
     def __mul__(self, other: "Node | float") -> "Node":
         return call("multiply", self, other)
+
+    def __neg__(self) -> "Node":
+        return call("negative", self)
 
     def __truediv__(self, other: "Node | float") -> "Node":
         """Missing where the divisor is 0."""
@@ -45,7 +58,10 @@ class Node:
         return self - call("floor", self / period) * period
 
 
-def node_of(value: Node | float | str | bool) -> Node:
+Operand = Node | float | str | bool
+
+
+def node_of(value: Operand) -> Node:
     if isinstance(value, Node):
         return value
     if isinstance(value, bool):
@@ -59,14 +75,16 @@ def null(kind: Type) -> Node:
     return Node("constant", kind)
 
 
-def call(op: str, *args: Node | float | str | bool) -> Node:
+def call(op: str, *args: Operand) -> Node:
     nodes = tuple(map(node_of, args))
     return Node(op, OPERATIONS[op].gives or nodes[-1].type, nodes)
 
 
-def when(
-    condition: Node, then: Node | float | str, otherwise: Node | float | str | None = None
-) -> Node:
+def when(condition: Node, then: Operand, otherwise: Operand | None = None) -> Node:
     return call(
-        "choose", condition, then, null(node_of(then).type) if otherwise is None else otherwise
+        "case", condition, then, null(node_of(then).type) if otherwise is None else otherwise
     )
+
+
+def among(node: Node, choices: tuple[float | str, ...]) -> Node:
+    return Node("among", "boolean", (node,), choices)

@@ -11,12 +11,12 @@ from typing import Any
 
 
 def strict(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Missing if any argument is, or if the result is too large."""
+    """Missing if any argument is, or if the result is out of range."""
 
     def guarded(*arguments: Any) -> Any:
         try:
             return None if None in arguments else function(*arguments)
-        except OverflowError:
+        except (OverflowError, ValueError):
             return None
 
     return guarded
@@ -50,6 +50,7 @@ add = strict(operator.add)
 subtract = strict(operator.sub)
 multiply = strict(operator.mul)
 divide = strict(operator.truediv)
+negative = strict(operator.neg)
 power = strict(math.pow)
 exp = strict(math.exp)
 ln = strict(math.log)
@@ -60,12 +61,15 @@ cos = strict(math.cos)
 absolute = strict(abs)
 floor = strict(lambda x: float(math.floor(x)))
 sign = strict(lambda x: float((x > 0) - (x < 0)))
+least = strict(min)
+greatest = strict(max)
 less = strict(operator.lt)
 at_most = strict(operator.le)
+greater = strict(operator.gt)
+at_least = strict(operator.ge)
 equal = strict(operator.eq)
 negate = strict(operator.not_)
-among = strict(lambda x, *choices: x in choices)
-epoch = strict(float)
+among = strict(lambda x, choices: x in choices)
 year = strict(lambda seconds: float(moment(seconds).year))
 month = strict(lambda seconds: float(moment(seconds).month))
 day = strict(lambda seconds: float(moment(seconds).day))
