@@ -17,6 +17,7 @@ from logitlab.api.analysis import work
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sys.executable).parent
 QUICK = ["reduce.tsne_rows=100", "select.trees=10", "sweep.path_length=12"]
+QUICK_SETTINGS = {"reduce.tsne_rows": 100, "select.trees": 10, "sweep.path_length": 12}
 
 
 def shared(name):

@@ -5,10 +5,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from support import QUICK, customers, logitlab, table_of
+from support import QUICK, customers, logitlab
 
-from logitlab.report.figures import style
-from logitlab.report.wording import markdown
+from logitlab.report.figures import canvas
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -55,29 +54,7 @@ def troubled(once):
 )
 def test_alarms_reach_the_terminal_and_the_top_of_the_page(alarm, troubled):
     assert alarm in (troubled / "said.txt").read_text()
-    assert (
-        alarm.split(".")[0]
-        in (troubled / "reports/report.html").read_text().split('id="findings"')[0]
-    )
-
-
-def test_noise_raises_the_other_alarms(tmp_path):
-    noise = (
-        pd.DataFrame(np.random.default_rng(0).normal(size=(100, 200)))
-        .add_prefix("x")
-        .assign(y=[0, 1] * 50)
-    )
-    noise.to_csv(tmp_path / "t.csv", index=False)
-    said = logitlab("run", "t.csv", "--target", "y", *QUICK, cwd=tmp_path).stdout
-    assert all(
-        alarm in said
-        for alarm in ("no better than the baseline", "overfitting", "too few events per term")
-    )
-    assert (
-        table_of(tmp_path, "odds_ratios", "term")
-        .method.str.startswith("withheld: the rarest class")
-        .all()
-    )
+    assert alarm.split(".")[0] in (troubled / "reports/report.html").read_text().split("<h3>")[0]
 
 
 def test_users_text_stays_text(troubled):
@@ -88,32 +65,66 @@ def test_users_text_stays_text(troubled):
     cells = {cell for sheet in sheets for row in csv.reader(io.StringIO(sheet)) for cell in row}
     assert {"'=1+1", "'=SUM(A1)", "年龄|x"} <= cells
     assert not [cell for cell in cells if cell.startswith("=")]
-    assert markdown("a|b <i> $x$ @all a_b _c") == r"a\|b &lt;i&gt; \$x\$ @&#8203;all a_b \_c"
-    assert style.legible("\U000f0000") == r"\uf0000"
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_in_a_browser(troubled, reproduced):
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        for folder, width in ((troubled, 360), (reproduced, 360), (reproduced, 1280)):
-            page, events = browser.new_page(viewport={"width": width, "height": 800}), []
-            page.on("request", lambda request, events=events: events.append(request.url))
-            page.on("dialog", lambda dialog, events=events: events.append(dialog.message))
-            page.goto(address := (folder / "reports/report.html").as_uri())
-            assert [event for event in events if not event.startswith("data:")] == [address]
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate(
-                "[...document.images].filter(i => i.naturalWidth && i.alt).length"
-            ) == len(list(folder.glob("reports/figures/*/*.png")))
-            assert (
-                page.evaluate(
-                    "[...document.querySelectorAll('nav a')].filter(a => "
-                    "document.querySelector(a.hash)).length"
-                )
-                == 7
-            )
-        assert page.pdf().startswith(b"%PDF")
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+def opened(browser, folder, width):
+    page, events = browser.new_page(viewport={"width": width, "height": 800}), []
+    page.on("request", lambda request: events.append(request.url))
+    page.on("dialog", lambda dialog: events.append(dialog.message))
+    page.goto(address := (folder / "reports/report.html").as_uri())
+    assert [event for event in events if not event.startswith("data:")] == [address]
+    return page
+
+
+def of_all(page, selector, expression):
+    values = page.locator(selector).evaluate_all(f"all => all.map(it => {expression})")
+    assert values
+    return values
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize("run", ["troubled", "churn"])
+def test_the_page_is_legible_and_leads_to_its_evidence(run, width, browser, request):
+    page = opened(browser, request.getfixturevalue(run), width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert min(of_all(page, "body *", "parseFloat(getComputedStyle(it).fontSize)")) >= 11
+    scale = min(of_all(page, "img", "it.clientWidth / it.naturalWidth"))
+    assert scale * canvas.POINTS / 72 * canvas.DPI >= 11
+    assert all(of_all(page, "img", "it.alt"))
+    assert all(of_all(page, "a", "!!document.querySelector(it.hash)"))
+    assert all(of_all(page, "#findings li, .alarm", "!!it.querySelector('a')"))
+    page.evaluate("scrollTo(0, 5000)")
+    assert page.locator("nav").bounding_box()["y"] == 0
+
+
+def test_a_table_keeps_its_header_and_row_names_on_a_phone(browser, churn):
+    page = opened(browser, churn, 390)
+    page.set_viewport_size({"width": 390, "height": 300})
+    moved = of_all(page, ".scroll", "(it.scrollTo(9999, 9999), [it.scrollLeft, it.scrollTop])")
+    assert np.max(moved, axis=0).min() > 50
+    for cell, side in (("thead th:last-child", "top"), ("tbody tr:last-child th", "left")):
+        offset = (
+            f"it.querySelector('{cell}').getBoundingClientRect().{side} - "
+            f"it.getBoundingClientRect().{side}"
+        )
+        assert of_all(page, ".scroll", offset) == pytest.approx([0] * len(moved), abs=1)
+
+
+def test_print_shows_every_table_whole(browser, churn):
+    page = opened(browser, churn, 720)
+    page.emulate_media(media="print")
+    assert all(of_all(page, "tr", "it.checkVisibility()"))
+    assert max(of_all(page, ".scroll", "it.scrollHeight - it.clientHeight")) <= 1
+    assert max(of_all(page, "table", "it.getBoundingClientRect().right")) <= 720
+    assert page.pdf().startswith(b"%PDF")

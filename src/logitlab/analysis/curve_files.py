@@ -39,15 +39,15 @@ def files(assessment: Assessment, classes: list[str]) -> Files:
 
 def gains(assessment: Assessment, classes: list[str]) -> dict[str, list[object]]:
     """With more than two classes, of each against the rest."""
-    cuts = [own.by_share for own in assessment.by_class or [assessment.tradeoffs]]
+    cuts = [side.by_share for side in assessment.by_class or [assessment.tradeoffs]]
     columns = {
-        name: np.concatenate([getattr(own, name) for own in cuts])
+        name: np.concatenate([getattr(side, name) for side in cuts])
         for name in ("threshold", "recall", "precision", "lift")
     }
-    of_class = (
-        {"class": [name for name in classes for _ in GRID[1:]]} if assessment.by_class else {}
-    )
-    return _rounded(share=np.tile(GRID[1:], len(cuts)), **columns) | of_class  # type: ignore[operator, no-any-return]
+    table = _rounded(share=np.tile(GRID[1:], len(cuts)), **columns)
+    if assessment.by_class:
+        table["class"] = [name for name in classes for _ in GRID[1:]]
+    return table
 
 
 def _rounded(**columns: Floats) -> dict[str, list[object]]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from logitlab.analysis.files import Files
 from logitlab.arrays import Floats, Ints
 from logitlab.dataset import profile
+from logitlab.dataset.batch import Batch
 from logitlab.dataset.overlap import repeated_rows, shifted_columns
 from logitlab.dataset.prepared import Dataset, Prepared
 from logitlab.dataset.profile import PROFILED, Extremes, Spellings, Summary, WildValue
@@ -68,6 +69,7 @@ def describe(dataset: Dataset) -> Preparation:
         for column in prepared.schema.columns
         if column.kind == "category" and column != prepared.schema.roles.id
     ]
+    seen = Batch.joined([sample, test]) if len(test) else sample
     return Preparation(
         prepared,
         len(sample),
@@ -77,7 +79,7 @@ def describe(dataset: Dataset) -> Preparation:
         list(
             filter(
                 None,
-                (profile.spellings(column, sample.words(column.name)) for column in categories),
+                (profile.spellings(column, seen.words(column.name)) for column in categories),
             )
         ),
         list(filter(None, wild)),

@@ -228,7 +228,7 @@ def _beside_trees(
 def held_out_predictions(problem: Problem, shipped: Shipped) -> Blocks[Frame]:
     """Each row's, by a fit that has not seen it."""
     prepared, scorer = problem.dataset.prepared, fitted(problem, shipped.contender.candidate)
-    is_unseen, named = prepared.folds.held.any(axis=0), prepared.schema.roles.id
+    is_unseen, named = np.asarray(prepared.folds.held.any(axis=0)), prepared.schema.roles.id
     sides = ["test", *(f"fold {fold}" for fold in range(1, len(prepared.folds) + 1))]
     classes = prepared.classes
 

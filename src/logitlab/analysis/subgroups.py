@@ -1,6 +1,7 @@
 """A model's scores, broken down by a column."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -52,7 +53,7 @@ def bin_names(bins: Bins, column: Column) -> list[str]:
     if column.kind == "presence":
         return [*["no", "yes"][: len(bins.edges) + 1], MISSING]
     ends = [column.spelled(edge) for edge in bins.edges]
-    between = [f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+    between = [f"{low} to {high}" for low, high in pairwise(ends)]
     return [f"up to {ends[0]}", *between, f"over {ends[-1]}", MISSING] if ends else ["any", MISSING]
 
 

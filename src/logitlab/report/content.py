@@ -40,7 +40,7 @@ class Panel:
 
 
 def panel(
-    draw: Callable[..., None],
+    draw: Callable[..., object],
     *arguments: Any,
     note: str = "",
     anchor: str | None = None,

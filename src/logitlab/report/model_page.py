@@ -52,7 +52,7 @@ def model_page(results: Results) -> Page:
         "What to check": list(what_to_check(results)),
     }
     return Page(
-        f"{title}: a model of “{shipped.model.target}”", alerts, findings, _chapters(results)
+        f"A model of “{shipped.model.target}” ({title})", alerts, findings, _chapters(results)
     )
 
 

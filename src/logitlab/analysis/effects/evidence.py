@@ -68,7 +68,7 @@ def evidence_of(axis: Axis, sample: Batch, outputs: int) -> Evidence:
         histogram = np.histogram(values[~absent], edges, weights=weight[~absent])[0]
     else:
         group = values.astype(int)
-    share = np.bincount(group, weight)
+    share = np.bincount(group, weight) * 1.0
     (filled,) = share.nonzero()
     measures = (values, *positives(outputs, sample.label))
     means = (

@@ -89,13 +89,21 @@ def _view(effect: Effect, curve: Curve, model: Model) -> View:
         _filled(axis, model, coarse=len(axes) > 1 and bool(effect.products or axis.extends))
         for axis in axes
     ]
-    log_odds, error = np.zeros((2, 0))
-    if len(axes) <= 2:
-        points = [axis.grid[filled] for axis, filled in zip(axes, slots, strict=True)]
-        log_odds, error = (values.reshape(-1, *map(len, slots)) for values in curve.at(points))
-    return View(
-        effect.name, effect.kind, effect.importance or 0.0, axes, slots, log_odds, error, []
+    view = View(
+        effect.name,
+        effect.kind,
+        effect.importance or 0.0,
+        axes,
+        slots,
+        np.zeros(0),
+        np.zeros(0),
+        [],
     )
+    if len(axes) > 2:
+        return view
+    points = [axis.grid[filled] for axis, filled in zip(axes, slots, strict=True)]
+    log_odds, error = (values.reshape(-1, *map(len, slots)) for values in curve.at(points))
+    return replace(view, log_odds=log_odds, error=error)
 
 
 def _filled(axis: Axis, model: Model, coarse: bool) -> Ints:

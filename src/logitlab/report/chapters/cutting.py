@@ -187,7 +187,7 @@ def _thresholds(out: Chapter, assessment: Assessment, costs: Costs | None) -> No
 
 def _decision_curve(out: Chapter, assessment: Assessment, positive: str) -> None:
     cuts = assessment.tradeoffs.by_threshold
-    cuts = cuts.taken(np.arange(max(np.count_nonzero(cuts.flagged > 0.002), 10)))
+    cuts = cuts.taken(np.arange(max(int((cuts.flagged > 0.002).sum()), 10)))
     everyone = replace(
         cuts,
         true=np.full_like(cuts.true, cuts.base_rate),

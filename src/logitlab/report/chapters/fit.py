@@ -115,7 +115,7 @@ def coefficients(
         return
     names, caption = (
         [mapping.names[at] for at in top.tolist()],
-        of_how_many(len(top), np.count_nonzero(size), "term"),
+        of_how_many(len(top), int(size.astype(bool).sum()), "term"),
     )
     if len(theta) == 1:
         caption += f"Bars to the right point to “{classes[1]}”, with the other terms held equal."

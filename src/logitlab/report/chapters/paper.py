@@ -47,7 +47,9 @@ def chapter(preparation: Preparation, fit: Odds) -> Chapter:
 
 
 def _by_outcome(out: Chapter, preparation: Preparation) -> None:
-    sizes, lines, inset = np.r_[preparation.sampled, preparation.class_rows], [], []
+    sizes = np.r_[preparation.sampled, preparation.class_rows]
+    lines: list[list[str]] = []
+    inset: list[int] = []
     for summary in preparation.summaries:
         first, *rest = _described(summary, sizes)
         inset += range(len(lines) + 1, len(lines) + 1 + len(rest))
@@ -181,7 +183,7 @@ def _per_step(ratio: Ratio | None) -> Floats:
     """Log odds: adjusted and crude, each with its interval."""
     if not ratio:
         return np.full((2, 3), np.nan)
-    return np.array([(ratio.value, ratio.low, ratio.high), ratio.crude]) * (ratio.step or 1)
+    return np.multiply([(ratio.value, ratio.low, ratio.high), ratio.crude], ratio.step or 1.0)
 
 
 def _cells(line: _Line) -> list[str]:

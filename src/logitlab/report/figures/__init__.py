@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 ACROSS = 3
 
 
-def render(draw: Callable[..., None], arguments: tuple[Any, ...]) -> bytes:
+def render(draw: Callable[..., object], arguments: tuple[Any, ...]) -> bytes:
     """As PNG. Matplotlib loads only now."""
     from logitlab.report.figures.canvas import drawn
 
@@ -40,7 +40,9 @@ def _png(image: "Image") -> bytes:
     # A palette makes the page a third of the size.
     image = image.quantize(method=Quantize.FASTOCTREE)
     palette = np.reshape(image.getpalette() or [], (-1, 3))
-    palette[image.getpixel((0, 0))] = 255  # the background, which pale fills have tinted
+    palette[np.asarray(image.crop((0, 0, 1, 1))).item()] = (
+        255  # the background, which pale fills have tinted
+    )
     image.putpalette(palette.ravel().tolist())
     image.save(file := io.BytesIO(), "png", compress_level=2)
     return file.getvalue()

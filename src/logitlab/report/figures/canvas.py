@@ -56,7 +56,7 @@ SETTINGS: dict[Any, Any] = {
 }
 
 
-def drawn(draw: Callable[..., None], arguments: tuple[Any, ...]) -> Image.Image:
+def drawn(draw: Callable[..., object], arguments: tuple[Any, ...]) -> Image.Image:
     """The caller's own Matplotlib settings have no say, and stay as they were."""
     with (
         matplotlib.rc_context(_settings()),

@@ -49,7 +49,7 @@ def odds_ratios(
     axes.plot(adjusted[0].clip(*limits), height, "o", color=BLUE, markersize=4.5)
     axes.plot(crude[0].clip(*limits), height, "x", color=GREY, markersize=4.5)
     axes.plot(0 * height[is_reference], height[is_reference], "s", color=GREY, markersize=3.5)
-    axes.set_xlim(np.array(limits) + np.array([-0.03, 0.03]) * np.ptp(limits))  # type: ignore[arg-type]
+    axes.set_xlim(np.array(limits) + np.array([-0.03, 0.03]) * np.ptp(limits))
     logarithmic(axes, "x")
 
 
