@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from logitlab.evaluation.training import train
+from logitlab.features.fitting import check_size
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import PolynomialFeatures, scale
 from support import build, customers
 
 from logitlab.errors import UserError
-from logitlab.evaluation.training import train
-from logitlab.features.fitting import check_size
 
 ALL = {"test_size": 0}
 

@@ -22,9 +22,6 @@ from logitlab.tables.grid import Grid
 from logitlab.tables.schema import Reason
 from logitlab.tables.table import Table
 
-# A share of J that leaves probabilities right to about six digits.
-TOLERANCE = 1e-12
-
 
 def fit_once(
     grid: Grid, settings: Settings, classes: Sequence[str]
@@ -41,7 +38,8 @@ def fit_once(
         dataset, Census.of(dataset), settings.features, {}, settings.select.keep, all_rows
     )
     problem, lam = Problem(dataset, Mapped(structure, structure.mapping)), settings.train.lam
-    (theta,) = fit(problem.study(0.0).objective(lam, all_rows), TOLERANCE).theta
+    study = problem.study(0.0)
+    (theta,) = fit(study.objective(lam, all_rows), study.reported_tolerance, structure.guess).theta
 
     measured = [
         column.name for column in prepared.schema.inputs if column.kind in ("number", "date")

@@ -128,15 +128,16 @@ class AdditiveLogit(LogisticClassifier):
             if groups is None
             else pd.factorize(np.ravel(groups))[0],
         }
-        given = self._overrides()
+        given, added = self._overrides(), dict[str, Any]()
         for (setting, wanted), values in roles.items():
             if values is not None:
-                given[setting] = kept_apart([*table.columns, wanted])[-1]
-                table[given[setting]] = values
+                given[setting] = kept_apart([*self._names, *added, wanted])[-1]
+                added[given[setting]] = values
         given["data.categorical"] = [*(given["data.categorical"] or ()), given["data.target"]]
         if not hasattr(X, "columns"):  # no name marks a column of an array as an identifier
-            numbers = table[self._names].select_dtypes("number").columns
+            numbers = table.select_dtypes("number").columns
             given["data.numeric"] = numbers.difference(given["data.categorical"]).tolist()
+        table = pd.concat([table, pd.DataFrame(added)], axis=1)
         try:
             with one_blas_thread():
                 classes = list(map(str, self.classes_))

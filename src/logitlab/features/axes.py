@@ -7,14 +7,16 @@ and every fitted effect, is a table.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import groupby
 from math import pi
+from operator import itemgetter
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
-from logitlab.arrays import Floats, Ints
+from logitlab.arrays import Bools, Floats, Ints
 from logitlab.expressions.evaluation import evaluate
 from logitlab.expressions.nodes import DAY, Node, call
 from logitlab.records import Record
@@ -143,28 +145,35 @@ class Axis(Record, frozen=True, cache_hash=True):
 
     def table(self, shapes: Sequence[str]) -> Floats:
         """Each shape's value at each slot: (shapes, slots)."""
-        table = np.array([self._shape(*parse_shape(shape)) for shape in shapes])
+        table, start = np.empty((len(shapes), self.slots)), 0
+        for kind, run in groupby(map(parse_shape, shapes), itemgetter(0)):
+            numbers = np.array([number for _, number in run])
+            table[start : start + len(numbers)] = self._shapes(kind, numbers[:, None])
+            start += len(numbers)
         return table - (table @ self.shares)[:, None] if self.shares else table
 
-    def _shape(self, kind: str, number: int) -> Floats:
+    def _shapes(self, kind: str, numbers: Ints) -> Floats | Bools:
         slot = np.arange(self.slots)
         if kind == "line":
             return self.line(self.grid)
-        if kind in ("level", "missing"):
-            return 1.0 * (slot == (number if kind == "level" else self.slots - 1))
+        if kind in ("level", "hat", "missing"):
+            return np.equal(slot, self.slots - 1 if kind == "missing" else numbers)
         if kind == "second":  # of two levels; a value that is neither lies between them
             return np.where(slot < 2, slot, 0.5)
-        if kind == "hat":
-            return 1.0 * (slot == number)
-        known = slot[:-1]
-        at_knots = {
-            "wave": np.sqrt(2) * np.cos(pi * number * (known + 0.5) / len(known)),
-            "rise": 1.0 * (known >= number),
-            "fall": 1.0 * (known < number),
-        }[kind]
-        return np.r_[at_knots, np.interp(self.fill, self.knots, at_knots)]
+        if kind == "wave":
+            at_knots = np.sqrt(2) * np.cos(pi * numbers * (slot[:-1] + 0.5) / len(self.knots))
+        else:
+            at_knots = 1.0 * ((slot[:-1] >= numbers) == (kind == "rise"))
+        return np.concatenate([at_knots, at_knots @ self._filling], axis=1)
+
+    @cached_property
+    def _filling(self) -> Floats:
+        """(knots, 1): each knot's share in a missing value."""
+        slot = np.arange(len(self.knots))
+        return np.maximum(1 - np.abs(slot - np.interp(self.fill, self._knots, slot)), 0)[:, None]
 
 
+@cache
 def parse_shape(shape: str) -> tuple[str, int]:
     """`wave3` is the third wave, and `line^2` the line's square."""
     if not (parts := _SHAPE.fullmatch(shape)):

@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
-from logitlab.arrays import Floats
+from logitlab.arrays import Bools, Floats
 from logitlab.dataset.batch import Batch
 from logitlab.features.axes import Axis, corners
 from logitlab.features.basis import Basis, Shapes
-from logitlab.features.mapping import Term
 from logitlab.features.terms import (
     bounded_pair_shapes,
     level_shapes,
     step_shapes,
-    term_of,
     wave_shapes,
 )
 from logitlab.features.variables import Variable
@@ -58,6 +56,10 @@ class Side:
     shapes: list[str]
     turns: Floats  # how often each shape turns
     size: float  # the prior's multiple that gives a shape a variance near 1
+
+    @cached_property
+    def table(self) -> Floats:
+        return self.axis.table(self.shapes)
 
 
 class Proposals:
@@ -103,7 +105,12 @@ class Proposals:
             yield proposal("flag", gaps or ["second"])
 
     def simple_of(self, variables: Sequence[int]) -> list[Proposal]:
-        return [own for at in variables for own in self._by_variable[at]]
+        return [proposal for at in variables for proposal in self._by_variable[at]]
+
+    @cached_property
+    def bendable(self) -> list[int]:
+        """The variables that may get a curve."""
+        return list(filter(self.may_bend, range(len(self.variables))))
 
     def may_bend(self, at: int) -> bool:
         curves = self.wishes.curves
@@ -171,27 +178,22 @@ class Proposals:
             )
         return self._pairs[first, second]
 
-    def terms(
-        self, proposal: Proposal, variances: Floats
-    ) -> tuple[Basis, list[tuple[Term, float]]]:
-        """Those with a prior variance above 0. Under a direction, waves give way to steps that
-        are as large, and that the fit can bound."""
+    def final_terms(
+        self, proposal: Proposal, variances: Floats, is_used: Bools
+    ) -> tuple[Basis, list[Shapes], Floats]:
+        """The terms that are used, with their prior `variances` (fits, terms). Under a direction,
+        waves give way to steps that are as large, and that the fit can bound."""
         basis, directions = proposal.basis, [self.wishes.direction[at] for at in proposal.variables]
-        chosen = [
-            (proposal.shapes[at], float(variances[at])) for at in variances.nonzero()[0].tolist()
-        ]
-        if any(directions) and proposal.kind == "curve":
-            steps = np.square(np.diff(proposal.tables[0][:, :-1])).mean(axis=1) @ variances
-            chosen = [
-                ((shape,), float(steps)) for shape in step_shapes(basis.axes[0], directions[0])
-            ]
-        elif any(directions) and proposal.kind == "pair":
+        if not any(directions) or proposal.kind in SIMPLE:
+            return basis, list(compress(proposal.shapes, is_used)), variances[:, is_used]
+        shapes: list[Shapes]
+        if proposal.kind == "curve":
+            shapes = [(shape,) for shape in step_shapes(basis.axes[0], directions[0])]
+            of_step = variances @ np.square(np.diff(proposal.tables[0][:, :-1])).mean(axis=1)
+        else:
             basis = Basis(tuple(map(self._coarse, proposal.variables)))
-            shapes = bounded_pair_shapes(basis.axes, directions)
-            chosen = [(own, float(variances.sum())) for own in shapes]
-        return basis, [
-            (term_of(basis, 0, shapes, directions[0]), variance) for shapes, variance in chosen
-        ]
+            shapes, of_step = bounded_pair_shapes(basis.axes, directions), variances.sum(axis=1)
+        return basis, shapes, of_step[:, None].repeat(len(shapes), axis=1)
 
     def _coarse(self, at: int) -> Axis:
         axis, spread = self.side(at).axis, self.variables[at].spread

@@ -32,6 +32,8 @@ class Structure(Struct, frozen=True):
     kept: Bools  # (terms,): of the columns in select.keep
     is_learned: bool
     gaps: list[str]  # the columns that have missing values
+    # (fits, outputs, 1 + terms): near each fit's minimum at λ = 1, so that a solver has less to do.
+    guess: Floats | None = None
 
     @property
     def units(self) -> Units:
@@ -43,7 +45,7 @@ class Structure(Struct, frozen=True):
             if not self.is_learned
             else np.ones(len(mapping.bases), bool)
         )
-        firsts = np.array([own[0] for own in mapping.members])[mapping.owners]
+        firsts = np.array([terms[0] for terms in mapping.members])[mapping.owners]
         first_terms, owner = np.unique(
             np.where(whole[mapping.owners], firsts, np.arange(len(firsts))), return_inverse=True
         )
@@ -53,10 +55,10 @@ class Structure(Struct, frozen=True):
     def unit_names(self) -> list[str]:
         mapping = self.mapping
         return [
-            mapping.bases[mapping.owners[own[0]]].name
-            if self.is_learned or len(own) > 1
-            else mapping.names[own[0]]
-            for own in self.units.members()
+            mapping.bases[mapping.owners[terms[0]]].name
+            if self.is_learned or len(terms) > 1
+            else mapping.names[terms[0]]
+            for terms in self.units.members()
         ]
 
 
@@ -101,15 +103,15 @@ def learned_structure(
     variables = census.learned(outline, features.max_levels, reference)
     wishes = Wishes.of(variables, features, keep, prepared.outputs)
     proposals = Proposals(variables, wishes, outline)
-    mapping, penalties = learn(
-        outline, proposals, len(prepared.classes), train, prepared.is_correlated
-    )
+    learned = learn(outline, proposals, len(prepared.classes), train, prepared.is_correlated)
     return Structure(
-        mapping.measured(dataset.batches()),
-        penalties,
-        _kept(mapping, variables, wishes),
+        learned.mapping.measured(dataset.batches()),
+        learned.penalties,
+        _kept(learned.mapping, variables, wishes),
         True,
         _gaps(variables),
+        # A large table's outline has other shares of the classes, and so another intercept.
+        None if prepared.is_large else learned.theta,
     )
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
 from logitlab.arrays import Bools, Floats
 from logitlab.features.proposals import Kind, Proposal
+from logitlab.fitting.learning.members import Member
+from logitlab.fitting.learning.rows import Residuals, Rows
 from logitlab.fitting.learning.screening import simple_evidence
-from logitlab.fitting.learning.working import Member, Working
+from logitlab.fitting.learning.working import NEAR, Working
 from logitlab.logistic import loss
 from logitlab.logistic.newton import Newton
 from logitlab.logistic.objective import Objective
@@ -29,6 +30,8 @@ SCALES = 3.0 ** np.arange(-7, 3)
 TRIED_WAVES = 8
 # In log likelihood: what a pool must gain, and by how much curves must predict better than lines.
 LEAST_EVIDENCE, LEAST_GAIN = 2.0, 1.5
+# A pool is tried if so many times its foreseen evidence would be enough.
+HOPEFUL = 1.5
 # Beyond this many rows × columns, a curve that matters shows on its own.
 MOST_CURVED_CELLS = 100_000
 # Rows × pieces², beyond which a pool would take long and add little.
@@ -41,7 +44,89 @@ class Pool:
 
     weights: dict[Proposal, Floats]
     evidence: float
-    left_out: float  # the log likelihood of each row if it is left out, summed
+    fit: "Fit"
+
+
+@dataclass(frozen=True)
+class Base:
+    """The model's strong members alone, to which a pool is added."""
+
+    rows: Rows
+    x: Floats  # a row of ones, then their dense terms
+    coded: list[Proposal]
+    precision: Floats  # of those terms, then of the coded levels
+    theta: Floats
+
+    @staticmethod
+    def of(model: Working, members: Sequence[Member]) -> "Base":
+        dense = [member for member in members if not member.proposal.is_coded]
+        coded = [member for member in members if member.proposal.is_coded]
+        precisions, thetas = [np.zeros(1)], [model.intercept]
+        for member in dense + coded:
+            # Or the pool would get the credit for making up a prior that is too tight.
+            least = 0.0 if member.has_pieces else np.square(member.theta).mean()
+            precisions.append(1 / np.maximum(member.variances[member.active], least))
+            thetas.append(member.theta[:, member.active])
+        x = np.vstack([np.ones(len(model.rows)), *map(model.terms_of, dense)])
+        proposals = [member.proposal for member in coded]
+        return Base(model.rows, x, proposals, np.concatenate(precisions), np.hstack(thetas))
+
+    def fitted(self) -> "Fit":
+        rows, dense = self.rows, len(self.x)
+        objective = Objective.of(rows.design(self.x, self.coded), 1.0)
+        objective = replace(objective, factor=self.precision[None])
+        theta = Newton(objective).solve(objective, self.theta[None], NEAR / rows.cases).theta
+        (block,) = objective.design.blocks.each()
+        raw, precision = block.raw(theta[0]), self.precision[:dense] + 1e-6
+        residuals = rows.residuals(raw)
+        hessians = loss.grams(self.x, residuals.bend) + np.diag(precision)
+        roots = np.array(list(map(inverse_root, hessians)))
+        volume = np.log(roots.diagonal(0, 1, 2) * np.sqrt(precision)).sum() * rows.freedom
+        evidence = volume - objective.evaluate(theta)[0][0] * rows.cases
+        return Fit(replace(self, theta=theta[0]), raw, residuals, roots, float(evidence))
+
+    def with_terms(self, terms: Floats) -> "Base":
+        at = np.full(len(terms), len(self.x))
+        return replace(
+            self,
+            x=np.vstack([self.x, terms]),
+            precision=np.insert(self.precision, at, 1.0),
+            theta=np.insert(self.theta, at, 0.0, axis=1),
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A `Base` at its minimum."""
+
+    base: Base
+    raw: Floats
+    residuals: Residuals
+    roots: Floats  # as `inverse_root` gives them
+    evidence: float  # Laplace's log marginal likelihood
+
+    @property
+    def left_out(self) -> float:
+        """The log likelihood of each row if it is left out, summed."""
+        rows, pull, bend = self.base.rows, self.residuals.pull, self.residuals.bend
+        leverage = np.array([np.square(root @ self.base.x).sum(axis=0) for root in self.roots])
+        leverage /= np.maximum(rows.weight, 1.0)
+        raw = self.raw - leverage * pull / np.maximum(1 - leverage * bend, 1e-6)
+        return -float(loss.loss_and_slope(raw, rows.label)[0] @ rows.weight)
+
+    def foreseen(self, terms: Floats) -> Floats:
+        """The gain in evidence from more `terms` at each of `SCALES`, if the loss were a
+        parabola."""
+        pulls, bends = [], []
+        for pull, bend, root in zip(
+            self.residuals.pull, self.residuals.bend, self.roots, strict=True
+        ):
+            shared = root @ (self.base.x @ (terms * bend).T)
+            curvatures, ways = np.linalg.eigh(loss.grams(terms, bend) - shared.T @ shared)
+            pulls.append(terms @ pull @ ways)
+            bends.append(curvatures.clip(0))
+        sums = Residuals(np.array(pulls), np.array(bends))
+        return np.asarray(self.base.rows.evidence(sums, SCALES[:, None]).sum(axis=-1))
 
 
 def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
@@ -49,37 +134,23 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
     rows, proposals = model.rows, model.rows.outline.proposals
     strong = [member for member in model.members.values() if member not in weak]
     taken = {member.proposal for member in strong}
-    simple = [own for own in rows.outline.dense if own not in taken]
-    bendable = [at for at in range(len(proposals.variables)) if proposals.may_bend(at)]
-    is_small = rows.cases * len(proposals.variables) < MOST_CURVED_CELLS and len(bendable) < 200
-    curves = [own for own in map(proposals.curve, bendable if is_small else ()) if own not in taken]
+    simple = [proposal for proposal in rows.outline.dense if proposal not in taken]
+    curves: list[Proposal] = []
+    if rows.cases * len(proposals.variables) < MOST_CURVED_CELLS and len(proposals.bendable) < 200:
+        curves = [curve for curve in map(proposals.curve, proposals.bendable) if curve not in taken]
     # Leaving a weak term out costs a nat or so, which many rows do not feel.
-    if (
-        len(simple + curves) < 3
-        or sum(len(own.shapes) for own in simple + curves) < rows.cases / 500
-    ):
+    terms = sum(len(proposal.shapes) for proposal in simple + curves)
+    pieces = sum(len(member.active) for member in strong if member.has_pieces)
+    if len(simple + curves) < 3 or terms < rows.cases / 500 or len(rows) * pieces**2 > MOST_WORK:
         return None
-    if (
-        len(rows) * sum(len(member.active) for member in strong if member.has_pieces) ** 2
-        > MOST_WORK
-    ):
-        return None
-    # Or the pool would get the credit for making up a prior that is too tight.
-    strong = [
-        own
-        if own.has_pieces
-        else replace(own, weights=np.maximum(own.weights, np.square(own.theta).mean()))
-        for own in strong
-    ]
-    objective, theta, _ = model.posed(strong)
-    alone = _judged(model, objective, theta)[0]
+    alone, rival = Base.of(model, strong).fitted(), 0.0
     # Columns that each go with the label are no noise, even if they stand in for each other.
     if not simple or _associated(model, simple).mean() < 2 / 3:
-        alone += _of_a_few(list(weak.values()), len(simple))
-    straight = _tried(model, strong, simple, STRAIGHT, alone) if len(simple) > 2 else None
-    curved = _tried(model, strong, simple + curves, CURVED, alone) if curves else None
+        rival = _of_a_few(list(weak.values()), len(simple))
+    straight = _tried(alone, rival, simple, STRAIGHT) if len(simple) > 2 else None
+    curved = _tried(alone, rival, simple + curves, CURVED) if curves else None
     if straight and curved:
-        return curved if curved.left_out > straight.left_out + LEAST_GAIN else straight
+        return curved if curved.fit.left_out > straight.fit.left_out + LEAST_GAIN else straight
     return straight or curved
 
 
@@ -93,52 +164,43 @@ def _of_a_few(evidence: Sequence[float], choices: int) -> float:
 def _associated(model: Working, proposals: Sequence[Proposal]) -> Bools:
     """Whether each, with no other column, clearly tells of the label."""
     outline = model.rows.outline
-    evidence = simple_evidence(model.rows, Working(model.rows).residuals).max(axis=0)
+    evidence = simple_evidence(model.rows, model.rows.unexplained).max(axis=0)
     by_proposal = dict(zip(outline.dense, evidence.tolist(), strict=True))
     return np.array([by_proposal[own] > LEAST_EVIDENCE for own in proposals])
 
 
 def _tried(
-    model: Working,
-    strong: Sequence[Member],
-    proposals: Sequence[Proposal],
-    mix: dict[Kind, Floats],
-    alone: float,
+    alone: Fit, rival: float, proposals: Sequence[Proposal], mix: dict[Kind, Floats]
 ) -> Pool | None:
-    """At the scale with the most evidence, if that is enough."""
-    rows, pieces = model.rows, []
-    for own in proposals:
-        variances = (mix[own.kind] @ own.spectra)[: TRIED_WAVES if own.kind == "curve" else None]
-        pieces.append(rows.terms(own, np.arange(len(variances))) * np.sqrt(variances)[:, None])
-    x = np.vstack(pieces)
-    inflation = np.mean([rows.inflation(own, model.residuals) for own in pieces[:50]])
+    """At the scale with the most evidence, if that is enough beyond the `rival` explanation's."""
+    rows, scaled = alone.base.rows, []
+    for proposal in proposals:
+        variances = mix[proposal.kind] @ proposal.spectra
+        variances = variances[:TRIED_WAVES] if proposal.kind == "curve" else variances
+        scaled.append(rows.terms(proposal, np.arange(len(variances))) * np.sqrt(variances)[:, None])
+    x = np.vstack(scaled)
+    inflation = float(np.mean([rows.inflation(terms, alone.residuals) for terms in scaled[:50]]))
     if len(x) > len(rows):  # under one prior, only their span matters
-        x = scipy.linalg.qr(x, mode="r", check_finite=False)[0][: len(rows)]
-    objective, theta, _ = model.posed(strong, x)
-    pooled = np.arange(objective.design.dense - len(x), objective.design.dense)
+        x = span_of(x)
+    foreseen = alone.foreseen(x)
+    if HOPEFUL * foreseen.max() < rival + LEAST_EVIDENCE * inflation:
+        return None
+    base, pooled = alone.base.with_terms(x), slice(len(alone.base.x), len(alone.base.x) + len(x))
     best = None
-    for scale in SCALES:
-        factor = objective.factor.copy()
-        factor[0, pooled] = 1 / scale
-        evidence, left_out, theta = _judged(model, replace(objective, factor=factor), theta)
-        if best and (evidence - alone) / inflation < best.evidence:
+    # A parabola understates large effects, so the best scale is the foreseen one or a larger.
+    for scale in SCALES[foreseen.argmax() :]:
+        precision = base.precision.copy()
+        precision[pooled] = 1 / scale
+        fit = replace(base, precision=precision).fitted()
+        base, evidence = fit.base, (fit.evidence - alone.evidence - rival) / inflation
+        if best and evidence < best.evidence:
             break
-        weights = {own: mix[own.kind] * scale / inflation for own in proposals}
-        best = Pool(weights, float((evidence - alone) / inflation), left_out)
+        weights = {proposal: mix[proposal.kind] * scale / inflation for proposal in proposals}
+        best = Pool(weights, evidence, fit)
     return best if best and best.evidence > LEAST_EVIDENCE else None
 
 
-def _judged(model: Working, objective: Objective, start: Floats) -> tuple[float, float, Floats]:
-    """Laplace's log marginal likelihood, the log likelihood of rows left out, and the minimum."""
-    rows = model.rows
-    theta = Newton(objective).solve(objective, start[None], 0.01 / rows.cases).theta
-    (block,) = objective.design.blocks.each()
-    raw, precision = block.raw(theta[0]), objective.factor[0, : len(block.x)] + 1e-6
-    residuals = rows.residuals(raw)
-    evidence = -objective.evaluate(theta)[0][0] * rows.cases
-    for own, pull, bend in zip(raw, residuals.pull, residuals.bend, strict=True):
-        root = inverse_root(loss.grams(block.x, bend) + np.diag(precision))
-        evidence += rows.freedom * np.log(np.diag(root) * np.sqrt(precision)).sum()
-        leverage = np.square(root @ block.x).sum(axis=0) / np.maximum(rows.weight, 1.0)
-        own -= leverage * pull / np.maximum(1 - leverage * bend, 1e-6)
-    return float(evidence), -float(loss.loss_and_slope(raw, rows.label)[0] @ rows.weight), theta[0]
+def span_of(x: Floats) -> Floats:
+    """As many terms as there are rows, with the same products of any two rows as `x` has."""
+    sizes, ways = np.linalg.eigh(x.T @ x)
+    return np.asarray(ways.T * np.sqrt(sizes.clip(0))[:, None])

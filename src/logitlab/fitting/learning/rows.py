@@ -14,6 +14,7 @@ from logitlab.features.basis import Expansion
 from logitlab.features.proposals import Proposal, Proposals
 from logitlab.logistic import loss
 from logitlab.logistic.design import Design, DesignRows
+from logitlab.logistic.objective import Objective
 from logitlab.scoring.scores import positives
 
 
@@ -76,6 +77,7 @@ class Rows:
         )
         self._values: dict[Axis, Floats | Ints] = {}
         self._places: dict[Axis, Places] = {}
+        self._spreads: dict[Proposal, Floats] = {}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -91,9 +93,9 @@ class Rows:
         return self._places[axis]
 
     def terms(self, proposal: Proposal, chosen: Ints) -> Floats:
-        """(chosen, rows), about centred."""
+        """(chosen, rows), about centred. A line or levels come only whole."""
         if span := self.outline.spans.get(proposal):
-            return self.outline.terms[span].take(self.index, axis=1)[chosen]
+            return self.outline.terms[span].take(self.index, axis=1)
         shapes = [proposal.shapes[at] for at in chosen.tolist()]
         terms = Expansion(proposal.basis, shapes).at(list(map(self.places, proposal.basis.axes)))
         terms -= (terms @ self.weight / self.cases)[:, None]
@@ -116,6 +118,16 @@ class Rows:
         p = loss.probabilities(raw)
         pull = (positives(self.outputs, self.label) - p[-self.outputs :]) * self.weight
         return Residuals(pull, loss.variances(p) * self.weight / self.freedom)
+
+    @cached_property
+    def intercept(self) -> Floats:
+        """(outputs, 1): of the model without effects."""
+        return np.asarray(Objective.of(self.design(np.ones((1, len(self)))), 1.0).null_model()[0])
+
+    @cached_property
+    def unexplained(self) -> Residuals:
+        """Of the model without effects."""
+        return self.residuals(self.intercept.repeat(len(self), axis=1))
 
     def sums(self, proposal: Proposal, residuals: Residuals) -> Residuals:
         """The gradient and the Hessian's diagonal for all the proposal's terms, (outputs, terms).
@@ -144,6 +156,14 @@ class Rows:
         return Residuals(
             summed(pull, 1), np.maximum(summed(bend, 2) - summed(bend, 1) ** 2 / total, 0)
         )
+
+    def curvature(self, proposal: Proposal, residuals: Residuals) -> Floats:
+        """The Hessian's diagonal for all the proposal's terms. How it is spread over them hardly
+        changes as the model does, so that is found once."""
+        total = residuals.bend.sum()
+        if proposal not in self._spreads:
+            self._spreads[proposal] = self.sums(proposal, residuals).bend.mean(axis=0) / total
+        return np.asarray(self._spreads[proposal] * total)
 
     def simple_sums(self, terms: Floats, squares: Floats, residuals: Residuals) -> Residuals:
         """As `sums`, for `terms` that span the whole outline."""

@@ -4,6 +4,7 @@ Evidence is a log Bayes factor. The more there are to choose from, the more one 
 best of many flukes looks good; the more have proved real, the less.
 """
 
+from dataclasses import dataclass
 from math import log
 
 import numpy as np
@@ -11,9 +12,12 @@ import numpy as np
 from logitlab.arrays import Floats
 from logitlab.features.proposals import SIMPLE, Proposal
 from logitlab.fitting.learning import screening
+from logitlab.fitting.learning.evidence import Bar
+from logitlab.fitting.learning.members import Member
+from logitlab.fitting.learning.pairs import PairScreen, paired_variables
 from logitlab.fitting.learning.pooling import best_pool
 from logitlab.fitting.learning.rows import Rows
-from logitlab.fitting.learning.working import Bar, Member, Working
+from logitlab.fitting.learning.working import Working
 from logitlab.logistic.loss import sigmoid
 
 # What a column and a curve need. Noise gets this much about one time in twenty.
@@ -22,44 +26,62 @@ COLUMN, CURVE = 1.1, 1.0
 PAIR, CLEAR = 0.0, 4.0
 # A table with so many clear pairs probably has more, and each then needs less.
 RICH = 3
-PAIR_ROUNDS, PAIRS_PER_ROUND, MOST_PAIRS = 3, 12, 24
+# What keeps a pair for another round.
+PAIR_ON_TRIAL = 0.5
+PAIR_ROUNDS, PAIRS_PER_ROUND, MOST_PAIRS, SPARE_PAIRS = 3, 12, 24, 6
 MOST_AT_ONCE = 200
 POOLED_WAVES = 12
 LEAST_CHANCE = 0.15
 
 
-def search(rows: Rows) -> dict[Proposal, Floats]:
-    """The proposals that the model keeps, each with its terms' prior variances, 0 for one left
-    out."""
+@dataclass(frozen=True)
+class Outcome:
+    """The proposals that one fit keeps."""
+
+    variances: dict[Proposal, Floats]  # of their terms' priors, and 0 for a term that is left out
+    theta: dict[Proposal, Floats]
+    intercept: Floats
+
+
+def search(rows: Rows) -> Outcome:
     model = Working(rows)
     _start(model)
     if _add_curves(model):
         model.refit()
     _add_pairs(model)
-    has_pool = _pool_weak_effects(model)
-    if has_pool and sum(len(own.shapes) for own in model.members if not own.is_coded) > max(
-        rows.cases, 300
-    ):
-        # With more terms than rows, there is nothing more to learn of any one of them.
-        return {own: _variances(member) for own, member in model.members.items()}
-    if has_pool:
+    if not _pool_weak_effects(model):
+        _drop_weak_effects(model)
+        if len(rows.outline.dense) > MOST_AT_ONCE:
+            _hedge(model)
+    elif _dense_terms(model) <= max(rows.cases, 300):
+        # With more terms than rows, there would be nothing more to learn of any one of them.
         model.refit()
-    choices = _curve_choices(model)
-    model.prune(model.of_kind("curve"), lambda _, left: log(max(choices / left, 1)) + CURVE)
-    model.prune(model.of_kind(*SIMPLE), _column_bar(model))
-    model.refit()
-    if len(rows.outline.dense) > MOST_AT_ONCE and not has_pool:
-        _hedge(model)
-    return {own: _variances(member) for own, member in model.members.items()}
+        _drop_weak_effects(model)
+    members = model.members.items()
+    return Outcome(
+        {proposal: _variances(member) for proposal, member in members},
+        {proposal: member.theta for proposal, member in members},
+        model.intercept,
+    )
+
+
+def _dense_terms(model: Working) -> int:
+    return sum(len(proposal.shapes) for proposal in model.members if not proposal.is_coded)
 
 
 def _variances(member: Member) -> Floats:
-    places = np.arange(len(member.variances))
-    kept = np.isin(places, member.active) if member.has_pieces else True
-    return np.asarray(
-        member.variances
-        * (places < POOLED_WAVES if member.is_pooled and member.has_pieces else kept)
-    )
+    if not member.has_pieces:
+        return member.variances
+    terms = np.arange(len(member.variances))
+    is_kept = terms < POOLED_WAVES if member.is_pooled else np.isin(terms, member.active)
+    return np.asarray(member.variances * is_kept)
+
+
+def _drop_weak_effects(model: Working) -> None:
+    choices = len(model.rows.outline.proposals.bendable)
+    model.prune(model.of_kind("curve"), lambda _, left: log(max(choices / left, 1)) + CURVE)
+    model.prune(model.of_kind(*SIMPLE), _column_bar(model))
+    model.refit()
 
 
 def _column_bar(model: Working) -> Bar:
@@ -130,13 +152,8 @@ def _admit(
     model.admit(proposal, weights, is_wished=is_wished)
 
 
-def _curve_choices(model: Working) -> int:
-    proposals = model.rows.outline.proposals
-    return sum(map(proposals.may_bend, range(len(proposals.variables))))
-
-
 def _add_curves(model: Working) -> bool:
-    choices, count = _curve_choices(model), len(model.of_kind("curve"))
+    choices, count = len(model.rows.outline.proposals.bendable), len(model.of_kind("curve"))
     ranked = enumerate(screening.curve_leads(model), count + 1)
     leads = [lead for place, lead in ranked if lead.evidence > max(log(choices / place) - 2, 0)]
     for lead in leads:
@@ -148,57 +165,53 @@ def _add_pairs(model: Working) -> None:
     """In rounds, since one pair can hide another. Only at the end must each show its full worth."""
     wishes = model.rows.outline.proposals.wishes
     most = MOST_PAIRS if wishes.most_pairs is None else wishes.most_pairs
-    if (
-        wishes.pairs is not None
-        or not most
-        or len(variables := screening.paired_variables(model)) < 2
-    ):
+    if wishes.pairs is not None or not most or len(strengths := paired_variables(model)) < 2:
         return
-    screen, tried = screening.PairScreen(model, variables), set[Proposal]()
+    screen, tried = PairScreen(model, strengths), set[Proposal]()
 
     def count_above(margin: float) -> int:
         pairs = model.of_kind("pair")
-        return len(pairs) - len(
-            model.weak(pairs, lambda own, _: screen.price(own.proposal) + margin)
-        )
+        weak = model.weak(pairs, lambda pair, _: screen.price(pair.proposal) + margin)
+        return len(pairs) - len(weak)
 
     for turn in range(PAIR_ROUNDS):
-        count = len(model.of_kind("pair"))
-        new = [
-            lead
-            for lead in screen.leads(PAIRS_PER_ROUND + len(tried))
-            if lead.proposal not in tried
-        ]
-        ranked = enumerate(
-            new[: min(PAIRS_PER_ROUND, max(MOST_PAIRS, most) + 6 - count)], count + 1
-        )
-        leads = [
-            lead
-            for place, lead in ranked
-            if lead.evidence > (screen.price(lead.proposal) - log(place)) / 2 - 1
-        ]
+        leads = _pairs_to_try(model, screen, tried, max(MOST_PAIRS, most) + SPARE_PAIRS)
         for lead in leads:
             _admit(model, lead.proposal, lead.weights)
             tried.add(lead.proposal)
+        # The first pairs may have laid more curves bare.
         if not ((turn == 1 and _add_curves(model)) or leads):
             break
         model.refit()
         if not count_above(PAIR - 2):
             break
-        model.prune(model.of_kind("pair"), lambda *_: 0.5)
+        model.prune(model.of_kind("pair"), lambda *_: PAIR_ON_TRIAL)
     if tried:
         clear = count_above(PAIR)
         margin = PAIR - (2 * log(clear) if clear >= RICH else 0)
         model.prune(
             model.of_kind("pair"),
-            lambda own, left: np.inf if left > most else screen.price(own.proposal) + margin,
+            lambda pair, left: np.inf if left > most else screen.price(pair.proposal) + margin,
         )
         model.refit()
 
 
+def _pairs_to_try(
+    model: Working, screen: PairScreen, tried: set[Proposal], most: int
+) -> list[screening.Lead]:
+    """The screen sees only part of a pair, so half the price will do."""
+    count = len(model.of_kind("pair"))
+    ranked = enumerate(screen.leads(min(PAIRS_PER_ROUND, most - count), tried), count + 1)
+    return [
+        lead
+        for place, lead in ranked
+        if lead.evidence > (screen.price(lead.proposal) - log(place)) / 2 - 1
+    ]
+
+
 def _pool_weak_effects(model: Working) -> bool:
     clear = log(len(model.rows.outline.proposals.simple)) + CLEAR
-    doubted = [own for own in model.of_kind(*SIMPLE, "curve") if not own.proposal.is_coded]
+    doubted = [member for member in model.of_kind(*SIMPLE, "curve") if not member.proposal.is_coded]
     pool = best_pool(model, model.weak(doubted, lambda *_: clear))
     for proposal, weights in pool.weights.items() if pool else ():
         model.admit(proposal, weights, is_pooled=True)
