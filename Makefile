@@ -13,10 +13,9 @@ test: .venv/installed
 	.venv/bin/lint-imports
 	.venv/bin/pytest -n 2 --dist worksteal
 
-# `--run-all` exits 0 when an experiment fails, so `rank` is what fails then.
+# For three short runs, DVC's queue would wait longer than it works.
 sweep: .venv/installed
-	.venv/bin/dvc exp run --queue -S train.lambda=0,1,100
-	.venv/bin/dvc exp run --run-all
+	for lambda in 0 1 100; do .venv/bin/dvc exp run --temp -S train.lambda=$$lambda || exit; done
 	.venv/bin/logitlab rank
 
 bench: .venv/installed
