@@ -1,6 +1,7 @@
 """The colours, marks and ticks of all charts."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ def round_multiples(low: float, high: float, most: int = 6) -> Floats:
 
 def shortened(names: Sequence[str], most: int) -> list[str]:
     """A name keeps its beginning, and `column=level` that of both its parts, so that a `No` is
-    never lost. Names that would become alike keep their ends too."""
+    never lost. Names that would become alike show where they differ."""
 
     def cut(name: str, room: int) -> str:
         column, equals, level = name.partition("=")
@@ -91,10 +92,16 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
         column = cut(column, max(room - 1 - len(level), room // 3))
         return f"{column}={cut(level.replace('=', '꞊'), room - 1 - len(column))}"
 
+    def told_apart(name: str, alike: list[str]) -> str:
+        shared, head = commonprefix(alike), most // 3
+        word = max(shared.rfind(" ") + 1, len(shared) - head, head)
+        return f"{name[:head]}…{cut(name[word:], most - head - 1)}"
+
     cuts = [cut(name, most) for name in names]
+    groups = [
+        [name for name, other in zip(names, cuts, strict=True) if other == brief] for brief in cuts
+    ]
     return [
-        own
-        if own == name or cuts.count(own) == 1
-        else f"{name[: most // 2]}…{name[-(most - most // 2 - 1) :]}"
-        for name, own in zip(names, cuts, strict=True)
+        brief if brief == name or len(set(alike)) == 1 else told_apart(name, alike)
+        for name, brief, alike in zip(names, cuts, groups, strict=True)
     ]
