@@ -61,6 +61,38 @@ def worked(table, target=None, settings=None, until="report"):
     return work(table, target, settings or {}, until)
 
 
+def shipped(table, target, settings=None):
+    """The `Model` of a run whose other results are of no interest."""
+    from logitlab.analysis.shipped import Shipped
+
+    quick = {"reduce.tsne_rows": 0, "select.trees": 1, "sweep.path_length": 3, "split.folds": 2}
+    return worked(table, target, quick | (settings or {})).load(Shipped).model
+
+
+def visits(rows=900, seed=0):
+    """Curves, a pair, gaps, many levels and a date; `y` has two classes, and `tier` three."""
+    random = np.random.default_rng(seed)
+    zone, days = random.integers(0, 110, rows), random.integers(0, 900, rows)
+    frame = pd.DataFrame(
+        {
+            "dose": random.normal(size=rows).round(3),
+            "hours": random.uniform(0, 10, rows).round(2),
+            "ward": random.choice(["east", "north", "south", "west"], rows),
+            "urgent": random.choice(["no", "yes"], rows),
+            "zone": np.char.add("z", zone.astype(str)),
+            "day": pd.Timestamp("2020-01-06") + pd.to_timedelta(days, "D"),
+            "noise": random.normal(size=rows).round(3),
+        }
+    )
+    score = frame.dose**2 + 2 * frame.dose * (frame.urgent == "yes") + np.sin(frame.hours)
+    score += (frame.ward == "east") + 1.5 * np.sin(zone) + 2 * (days % 7 > 4) - frame.hours / 3
+    score += random.logistic(size=rows)
+    frame.loc[random.random(rows) < 0.1, "dose"] = np.nan
+    frame.loc[random.random(rows) < 0.1, "ward"] = None
+    tier = np.select([score > 1, score > -1], ["high", "middle"], "low")
+    return frame.assign(y=np.where(score > 0, "yes", "no"), tier=tier)
+
+
 def prepared(table, target="y", split=None, **data):
     """The `Dataset` that prepare makes. `data` and `split` are those sections' settings."""
     settings = {f"data.{key}": value for key, value in data.items()}
