@@ -9,7 +9,12 @@ from logitlab.features.axes import DATE_PARTS, Axis
 from logitlab.model import Model
 from logitlab.model.effect import Effect, Product
 from logitlab.model.provenance import Training
-from logitlab.settings import Split
+from logitlab.settings import Data, Split
+from logitlab.blocks import Threads
+from logitlab.tables.frames import from_frame, read_frame
+from logitlab.tables.roles import assign
+from logitlab.tables.table import Table
+from logitlab.tables.words import Words, merged
 from logitlab.tables.column import Column, FileLayout, Roles
 
 AWKWARD = [
@@ -120,3 +125,20 @@ def random_case(seed, rows=60):
     ]
     frame = pd.DataFrame(dict(zip(names, cells, strict=False)))
     return model, frame.mask(random.random(frame.shape) < 0.1)
+
+
+def derived_model(frame, derive, **settings):
+    """With a random effect of each derived column, as training would read it from `frame`."""
+    random = np.random.default_rng(0)
+    table = Table.of(from_frame(frame), Data(derive=derive, **settings), Threads())
+    columns = [column for column in assign(table, Split()).inputs if column.expression]
+    effects = []
+    for column, values in zip(columns, read_frame(frame, columns).values(), strict=True):
+        if isinstance(values, Words):
+            levels = tuple(level for level in merged(values.counts(), column.exact) if level)
+            axis = Axis(column.name, levels=levels[:8], exact=column.exact)
+        else:
+            known = np.nan_to_num(values)
+            axis = Axis(column.name, knots=(float(known.min()) - 1, float(known.max()) + 1))
+        effects.append(tabled(random, axis, size=0.3))
+    return model_of(columns, effects)

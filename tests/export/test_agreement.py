@@ -1,6 +1,7 @@
 """Every export gives what `predict` gives."""
 
 import datetime
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,11 @@ from logitlab.features.axes import Axis
 from logitlab.model import Model
 from logitlab.model.effect import Effect, Product
 from logitlab.tables.column import Column
+from support import QUICK_SETTINGS, customers
+import logitlab
 
 RANDOM = np.random.default_rng
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -130,3 +134,43 @@ def test_dates_and_times_as_iso_text(scorer):
         }
     )
     assert_agrees(scorer, model_of(columns, [tabled(random, axis) for axis in axes]), frame)
+
+
+def test_a_zoned_time_goes_by_its_own_clock(scorer):
+    model = model_of([Column("at", "date")], [tabled(RANDOM(0), Axis("at", "hour", (0.0, 24.0)))])
+    cells = ["2024-03-01T10:30:00Z", "2024-03-01T10:30:00+05:30", "2024-03-01 10:30:00.5-08:00"]
+    assert_agrees(scorer, model, pd.DataFrame({"at": cells}))
+
+
+@pytest.mark.parametrize("name", ["plain", "classes", "selected", "splines"])
+def test_models_of_format_1_give_what_their_release_gave(scorer, name):
+    recorded = json.loads((FIXTURES / "format-1-predictions.json").read_text())
+    frame = pd.DataFrame(recorded["rows"]).replace("", None)
+    frame = frame.astype({"age": float, "balance": float}).assign(
+        rate=frame["rate"].str.rstrip("%").astype(float) / 100,
+        seen=pd.to_datetime(frame["seen"], utc=True).dt.tz_localize(None),
+    )
+    actual = scorer(Model.load(FIXTURES / f"format-1/{name}.json"), frame)
+    expected = pd.DataFrame(recorded[name])
+    pd.testing.assert_frame_equal(actual, expected, check_like=True, rtol=0, atol=1e-9)
+
+
+@pytest.fixture(scope="module", params=[{}, {"features.degree": 2}], ids=["learned", "degree 2"])
+def trained(request):
+    random, frame = RANDOM(0), customers(400).drop(columns=["customer", "balance"])
+    frame["joined"] = pd.to_datetime(random.integers(1.5e9, 1.7e9, len(frame)), unit="s")
+    frame["age"] = frame["age"].mask(random.random(len(frame)) < 0.1)
+    frame["city"] = frame["city"].replace("New York", "New\nYork")
+    settings = {
+        "data.derive": {"band": "floor(age / 20)", "income": "ln(income)"},
+        "data.categorical": ["band"],
+        "select.keep": ["band", "income", "joined", "city"],
+        "features.pairs": [["age", "income"], ["city", "member"]],
+    }
+    return logitlab.run(frame, "Churn", QUICK_SETTINGS | settings | request.param).model, frame
+
+
+def test_trained_models(scorer, trained):
+    model, frame = trained
+    assert {"band", "income", "joined", "city"} <= set(model.axes)
+    assert_agrees(scorer, model, frame[:80])

@@ -20,8 +20,9 @@ CONSTANTS = {
 FORMS = {
     "N": """N + N; N - N; N * N; - N; N / N » {0} / nullif({1}, 0); N % 4; abs(N); sign(N)::double;
         floor(N); ceil(N); trunc(N); round(N); round(N, 1); round(N, -1); trunc(N, 1); power(N, 2);
-        N ^ 3; sqrt(N) » try(sqrt({0})); ln(N) » try(ln({0})); log10(N) » try(log10({0}));
-        log2(N) » try(log2({0})); log(3, N) » log(3, if({0} > 0, {0}, NULL)); sin(N); cos(N); exp(least(N, 3));
+        N ^ 3; sqrt(N) » sqrt(if({0} >= 0, {0}, NULL)); ln(N) » ln(if({0} > 0, {0}, NULL));
+        log10(N) » log10(if({0} > 0, {0}, NULL)); log2(N) » log2(if({0} > 0, {0}, NULL));
+        log(3, N) » log(3, if({0} > 0, {0}, NULL)); sin(N); cos(N); exp(least(N, 3));
         power(N, -0.5) » case when {0} > 0 then power({0}, -0.5) end; N * pi();
         least(N, N); greatest(N, N, N); coalesce(N, N); nullif(N, N); ifnull(N, NULL);
         case when B then N end; case when B then N when B then N else N end; if(B, N, N);

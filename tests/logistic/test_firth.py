@@ -29,25 +29,25 @@ def test_intervals_and_p_values_follow_the_penalised_profile():
         information = ones.T * (expit(z) * expit(-z)) @ ones
         return 2 * np.logaddexp(0, (1 - 2 * y) * z).sum() - np.linalg.slogdet(information)[1]
 
-    found = estimates(X, y)
+    ours = estimates(X, y)
     least = minimize(deviance, np.zeros(3), method="Nelder-Mead", tol=1e-10)
-    assert_allclose(found.value, least.x, atol=1e-5)
-    assert found.profiled.all()
+    assert_allclose(ours.value, least.x, atol=1e-5)
+    assert ours.profiled.all()
 
     def profile(term, value):
-        start = np.delete(found.value, term)
+        start = np.delete(ours.value, term)
         starts = [start * [a, b] for a in (-4, 1, 4) for b in (-4, 1, 4)]  # it has several minima
         with np.errstate(all="ignore"):
             ends = [
-                minimize(lambda rest: deviance(np.insert(rest, term, value)), each)
-                for each in starts
+                minimize(lambda rest: deviance(np.insert(rest, term, value)), start)
+                for start in starts
             ]
         return min(end.fun for end in ends) - least.fun
 
     for term in range(3):
         assert_allclose(
-            [profile(term, end[term]) for end in (found.low, found.high)],
+            [profile(term, end[term]) for end in (ours.low, ours.high)],
             chi2.ppf(0.95, 1),
             atol=1e-4,
         )
-        assert_allclose(found.p_value[term], chi2.sf(profile(term, 0.0), 1), rtol=1e-3)
+        assert_allclose(ours.p_value[term], chi2.sf(profile(term, 0.0), 1), rtol=1e-3)

@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss, mutual_info_score
 from support import synthetic
 
 from logitlab import Logit
-from logitlab.evaluation.splits import Folds
+from logitlab.dataset.splits import Folds
 from logitlab.logistic.design import Design
 from logitlab.logistic.objective import Objective
 from logitlab.selection import forest, information, lasso
@@ -18,10 +18,10 @@ from logitlab.selection import forest, information, lasso
 @given(st.integers(0, 999), st.sampled_from([2, 4]))
 def test_mutual_information_is_scikit_learns(seed, classes):
     X, y = synthetic(120, 3, classes, seed, strength=3)
-    found = information.of_terms(np.c_[X, X.round()].T, y, np.ones(120), seed)
-    assert_allclose(found[3:], [mutual_info_score(column, y) for column in X.round().T], atol=1e-12)
+    ours = information.of_terms(np.c_[X, X.round()].T, y, np.ones(120), seed)
+    assert_allclose(ours[3:], [mutual_info_score(column, y) for column in X.round().T], atol=1e-12)
     if np.bincount(y).min() > 8:  # below that, scikit-learn's distances are inexact
-        assert_allclose(found[:3], mutual_info_classif(X, y, random_state=0), atol=1e-9)
+        assert_allclose(ours[:3], mutual_info_classif(X, y, random_state=0), atol=1e-9)
 
 
 def test_permutation_along_paths_equals_permuting_each_column():
@@ -39,10 +39,10 @@ def test_permutation_along_paths_equals_permuting_each_column():
         )
         for at in range(-1, 5)
     ]
-    found = forest.brier_rise(
-        [each.tree_ for each in model.estimators_], held, shuffled, np.eye(2)[truth], np.ones(100)
+    ours = forest.brier_rise(
+        [tree.tree_ for tree in model.estimators_], held, shuffled, np.eye(2)[truth], np.ones(100)
     )
-    assert_allclose(found, np.array(scores[1:]) - scores[0], atol=1e-12)
+    assert_allclose(ours, np.array(scores[1:]) - scores[0], atol=1e-12)
 
 
 def test_impurity_favours_noise_with_many_values_and_permutation_does_not():
@@ -50,10 +50,10 @@ def test_impurity_favours_noise_with_many_values_and_permutation_does_not():
     signal = random.integers(2, size=1500)
     y = signal ^ (random.random(1500) < 0.25)
     (block,) = Design.from_arrays(
-        np.c_[signal, random.normal(size=1500)], y, part=np.arange(1500) % 3
+        np.c_[signal, random.normal(size=1500)], y, segment=np.arange(1500) % 3
     ).blocks.each()
     impurity, permutation = (
-        each.mean(axis=0) for each in forest.importances(block, Folds.of(3), 30, 0)
+        by_fold.mean(axis=0) for by_fold in forest.importances([block] * 3, Folds.of(3), 30, 0)
     )
     assert impurity[1] > impurity[0]
     assert permutation[0] > 0.05 > abs(permutation[1])

@@ -81,7 +81,7 @@ SAME = {
 WRITERS = {
     "t.csv.gz": lambda path: path.write_bytes(gzip.compress(CLEAN.encode())),
     "t.xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
-    "t.ods": lambda path: FRAME.to_excel(path, index=False),
+    "t.ods": lambda path: FRAME.to_excel(path, index=False, engine="odf"),
     "t.parquet": lambda path: FRAME.astype({"city": "category"}).to_parquet(
         path, row_group_size=40
     ),

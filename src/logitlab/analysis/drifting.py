@@ -1,7 +1,6 @@
 """What has changed since training: the columns, the scores and the labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -54,11 +53,16 @@ class Watched(Struct, frozen=True):
 
 
 class Move(Struct, frozen=True):
-    """How far a column has moved the mean log odds since training."""
+    """How a column's part of the log odds has changed since training."""
 
     column: str
-    log_odds: float
-    towards: str  # the class that they are of
+    log_odds: float  # of its mean
+    towards: str  # the class that those are of
+    spread: float  # of its standard deviation
+
+    @property
+    def size(self) -> float:
+        return float(np.hypot(self.log_odds, self.spread))
 
 
 class Changes(Struct, frozen=True):
@@ -81,7 +85,7 @@ def changes_in(model: Model, rows: NewRows) -> Changes:
         raw, sums = model.typical[:, None].repeat(len(batch), axis=1), []
         for contribution in model.contributions(batch.frame):
             raw += contribution
-            sums.append(contribution @ weight)
+            sums.append([contribution @ weight, contribution**2 @ weight])
         return (
             [binned.count(values, weight) for binned, values in zip(bins, cells, strict=True)],
             [_unnamed(binned, values, weight) for binned, values in zip(bins, cells, strict=True)],
@@ -89,7 +93,7 @@ def changes_in(model: Model, rows: NewRows) -> Changes:
             np.array(sums),
         )
 
-    counts, unnamed, scores, contributions = rows.batches.sum(of_batch)
+    counts, unnamed, scores, moments = rows.batches.sum(of_batch)
     watched = [
         _judged(_of_column(column, training.bins[column.name], *seen, worth), len(columns))
         for column, *seen in zip(columns, counts, unnamed, strict=True)
@@ -98,9 +102,7 @@ def changes_in(model: Model, rows: NewRows) -> Changes:
         sorted(watched, key=lambda column: (not column.has_drifted, -column.drift.beyond_chance)),
         _of_scores(model, scores, worth),
         _of_labels(model, rows),
-        sorted(
-            _moves(model, contributions / rows.totals.sum()), key=lambda move: -abs(move.log_odds)
-        ),
+        _moves(model, moments / rows.totals.sum()),
     )
 
 
@@ -175,13 +177,20 @@ def _of_labels(model: Model, rows: NewRows) -> Watched | None:
     return Watched(model.target, model.classes, drift, matters and drift.p_value < FALSE_ALARMS)
 
 
-def _moves(model: Model, means: Sequence[Floats]) -> Iterator[Move]:
-    """Effects are centred on the training rows, so their means are their moves. The columns of a
-    pair share its move equally."""
-    moves = {column.name: np.zeros(len(model.intercept)) for column in model.columns}
-    for effect, mean in zip(model.effects, means, strict=True):
+def _moves(model: Model, moments: Floats) -> list[Move]:
+    """`moments` (effects, 2, outputs) has the means of their log odds, and of the squares. Effects
+    are centred on the training rows. The columns of a pair share its move equally."""
+    means = {column.name: np.zeros(len(model.intercept)) for column in model.columns}
+    spreads = dict.fromkeys(means, 0.0)
+    for effect, (mean, square) in zip(model.effects, moments, strict=True):
+        spread = float(np.sqrt(max((square - mean**2).mean(), 0.0)))
+        growth = 0.0 if effect.importance is None else spread - effect.importance
         for axis in effect.axes:
-            moves[axis.column] += mean / len(effect.axes)
-    for name, move in moves.items():
-        output = int(np.abs(move).argmax())
-        yield Move(name, float(move[output]), model.classes[output if len(move) > 1 else 1])
+            means[axis.column] += mean / len(effect.axes)
+            spreads[axis.column] += growth / len(effect.axes)
+    moves = []
+    for name, mean in means.items():
+        output = int(np.abs(mean).argmax())
+        towards = model.classes[output if len(mean) > 1 else 1]
+        moves.append(Move(name, float(mean[output]), towards, spreads[name]))
+    return sorted(moves, key=lambda move: -move.size)

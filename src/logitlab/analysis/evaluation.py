@@ -23,6 +23,8 @@ from logitlab.tables.table import Names, Table
 
 RANKING = "(roc_auc)"
 LEAST_FALL = 0.02  # of the AUC
+# Folds score other fits than the shipped one, so they err more than as many test rows would.
+FOLDS_ERROR = 2
 
 
 class Evaluation(Struct, frozen=True):
@@ -50,12 +52,11 @@ class Evaluation(Struct, frozen=True):
         if not (self.assessment and before and (then := before.scores.get("roc_auc"))):
             return False
         now, low = self.assessment.overall["roc_auc"], before.intervals.get("roc_auc", [None])[0]
-        reach = now.high - now.value
-        reach_then = reach * (self.labelled / before.rows) ** 0.5 if low is None else then - low
-        error = float(np.hypot(reach, reach_then)) / Z_95
-        return then - now.value > max(
-            NormalDist().inv_cdf(1 - FALSE_ALARMS / 2) * error, LEAST_FALL
-        )
+        if low is None:  # then the new rows tell how uncertain so many rows are
+            reach = (now.value - now.low) * (self.labelled / before.rows) ** 0.5
+            low = then - reach * (FOLDS_ERROR if before.source == "cv" else 1)
+        error = float(np.hypot(now.high - now.value, then - low)) / Z_95
+        return then - now.value > max(-NormalDist().inv_cdf(FALSE_ALARMS / 2) * error, LEAST_FALL)
 
     @property
     def drifted(self) -> list[str]:

@@ -1,5 +1,6 @@
 """prepare: read, type, split and profile the table."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from logitlab.dataset.batch import Batch
 from logitlab.dataset.overlap import repeated_rows, shifted_columns
 from logitlab.dataset.prepared import Dataset, Prepared
 from logitlab.dataset.profile import PROFILED, Extremes, Spellings, Summary, WildValue
+from logitlab.tables.column import Column
 from logitlab.tables.words import Words
 
 HEAD_ROWS, HEAD_COLUMNS, SHOWN_ROWS = 5, 15, 1500
@@ -59,30 +61,14 @@ def describe(dataset: Dataset) -> Preparation:
     names = [column.name for column in inputs]
     measured = [column for column in inputs if column.kind in ("number", "date")]
     extremes = Extremes.of(dataset.batches(), [column.name for column in measured])
-    wild = (
-        profile.wild_value(column.name, sample.numbers(column.name), ends, rows)
-        for column, ends, rows in zip(measured, extremes.ends, extremes.rows, strict=True)
-        if column.kind == "number"
-    )
-    categories = [
-        column
-        for column in prepared.schema.columns
-        if column.kind == "category" and column != prepared.schema.roles.id
-    ]
-    seen = Batch.joined([sample, test]) if len(test) else sample
     return Preparation(
         prepared,
         len(sample),
         np.bincount(sample.label, minlength=len(prepared.classes)),
         [profile.summarise(column, sample, len(prepared.classes)) for column in inputs[:PROFILED]],
         extremes.by_name([column.name for column in measured]),
-        list(
-            filter(
-                None,
-                (profile.spellings(column, seen.words(column.name)) for column in categories),
-            )
-        ),
-        list(filter(None, wild)),
+        _spellings(dataset),
+        _wild(dataset, measured, extremes),
         _head(dataset),
         _scatter(dataset),
         len(test),
@@ -91,6 +77,36 @@ def describe(dataset: Dataset) -> Preparation:
         else 0,
         shifted_columns(sample[: 5 * len(test) + 1000], test, names) if len(test) else [],
     )
+
+
+def _spellings(dataset: Dataset) -> list[Spellings]:
+    """Of all rows: a lone slip is as likely to be among the test rows as any."""
+    schema = dataset.prepared.schema
+    columns = [
+        column
+        for column in schema.columns
+        if column.kind == "category" and column != schema.roles.id
+    ]
+
+    def counted(batch: Batch) -> list[Counter[str]]:
+        return [Counter(batch.words(column.name).counts()) for column in columns]
+
+    training = dataset.batches().sum(counted)
+    test = dataset.batches(test=True).sum(counted) or [Counter() for _ in columns]
+    return list(filter(None, map(profile.spellings, columns, training, test)))
+
+
+def _wild(dataset: Dataset, measured: list[Column], training: Extremes) -> list[WildValue]:
+    """Of all rows, too."""
+    extremes = training
+    if dataset.prepared.test_rows:
+        extremes += Extremes.of(dataset.batches(test=True), [column.name for column in measured])
+    wild = (
+        profile.wild_value(column.name, dataset.sample.numbers(column.name), ends, rows)
+        for column, ends, rows in zip(measured, extremes.ends, extremes.rows, strict=True)
+        if column.kind == "number"
+    )
+    return list(filter(None, wild))
 
 
 def _head(dataset: Dataset) -> dict[str, list[Any]]:

@@ -1,6 +1,7 @@
 """select-features: rank the effects in several ways, and keep as few as cross-validation allows."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -15,11 +16,9 @@ from logitlab.scoring.held_out import held_out_scores
 from logitlab.scoring.scores import known_mean, standard_error
 from logitlab.selection import boosting, information
 from logitlab.selection.information import ColumnInformation
-from logitlab.selection.rankings import Rankings, elimination_sizes, rank_units
+from logitlab.selection.rankings import Rankings, effect_sizes, elimination_sizes, rank_units
 from logitlab.settings import Select
 
-# Whole effects go one by one from so many. Each may have dozens of terms.
-EFFECTS_ONE_BY_ONE = 40
 STEADY = 0.8
 
 
@@ -56,57 +55,60 @@ class Selected(Struct, frozen=True):
     @property
     def column_stability(self) -> dict[str, dict[str, int]]:
         """In how many folds each method keeps a unit of each column; the most kept first."""
-        owned: dict[str, list[int]] = {}
+        units_of: dict[str, list[int]] = {}
         for unit, columns in enumerate(self.columns):
             for column in columns:
-                owned.setdefault(column, []).append(unit)
-        kept = {method: self.rankings.kept(method) for method in self.rankings.scores}
+                units_of.setdefault(column, []).append(unit)
+        keeps = {method: self.rankings.kept(method) for method in self.rankings.scores}
         counts = {
-            column: {method: int(own[:, units].any(axis=1).sum()) for method, own in kept.items()}
-            for column, units in owned.items()
+            column: {
+                method: int(kept[:, units].any(axis=1).sum()) for method, kept in keeps.items()
+            }
+            for column, units in units_of.items()
         }
         return dict(sorted(counts.items(), key=lambda column: -sum(column[1].values())))
 
     def files(self) -> Files:
-        about, rankings, order = self.information, self.rankings, self.rankings.order
-        by_nats, stability = np.argsort(-about.nats.round(12), kind="stable"), self.column_stability
-        ranked = {"term": [self.units[at] for at in order]}
-        for method in rankings.scores:
-            ranked[f"{method}_rank"] = [
-                None if np.isnan(rank) else int(rank) for rank in rankings.rank(method)[order]
-            ]  # type: ignore[misc]
-        ranked |= {
-            f"{method}_kept": rankings.kept(method).mean(axis=0)[order]
-            for method in rankings.scores
-        }
-        ranked |= {
-            method: rankings.scores[method][0, order].round(6)
-            for method in ("information", "permutation", "impurity")
-        }  # type: ignore[misc]
-        mutual = {
-            "column": [about.columns[at] for at in by_nats],
-            "mi": about.nats[by_nats].round(12),
-            "normalized_mi": about.normalized[by_nats].round(12),
-            "method": np.where(about.exact, "exact", "neighbours")[by_nats],
-        }
         curve = {
             "terms": self.sizes,
             "cv_roc_auc": known_mean(self.gains).round(6),
             "standard_error": standard_error(self.gains).round(6),
         }
-        folds = len(self.gains)
         return {
             "metrics/select.json": {"selected_terms": int(self.kept[0].sum())},
-            "tables/mutual_information.csv": plain(mutual, EXACT + 1),
-            "tables/rankings.csv": plain(ranked),
-            "tables/column_stability.csv": plain(
-                {"column": list(stability)}
-                | {
-                    f"{method}_kept": [own[method] / folds for own in stability.values()]
-                    for method in rankings.scores
-                }
-            ),
+            "tables/mutual_information.csv": plain(self._information_table(), EXACT + 1),
+            "tables/rankings.csv": plain(self._rankings_table()),
+            "tables/column_stability.csv": plain(self._stability_table()),
             "plots/elimination.csv": plain(curve),
+        }
+
+    def _information_table(self) -> dict[str, Any]:
+        about = self.information
+        order = np.argsort(-about.nats.round(12), kind="stable")
+        return {
+            "column": [about.columns[at] for at in order],
+            "mi": about.nats[order].round(12),
+            "normalized_mi": about.normalized[order].round(12),
+            "method": np.where(about.exact, "exact", "neighbours")[order],
+        }
+
+    def _rankings_table(self) -> dict[str, Any]:
+        rankings, order = self.rankings, self.rankings.order
+        table: dict[str, Any] = {"term": [self.units[at] for at in order]}
+        for method in rankings.scores:
+            ranks = rankings.rank(method)[order]
+            table[f"{method}_rank"] = [None if np.isnan(rank) else int(rank) for rank in ranks]
+        for method in rankings.scores:
+            table[f"{method}_kept"] = rankings.kept(method).mean(axis=0)[order]
+        for method in ("information", "permutation", "impurity"):
+            table[method] = rankings.scores[method][0, order].round(6)
+        return table
+
+    def _stability_table(self) -> dict[str, Any]:
+        stability, folds = self.column_stability, len(self.gains)
+        return {"column": list(stability)} | {
+            f"{method}_kept": [counts[method] / folds for counts in stability.values()]
+            for method in self.rankings.scores
         }
 
 
@@ -125,7 +127,7 @@ def select_features(
         int(np.count_nonzero(units.totals(np.isfinite(structure.penalties) * 1.0), axis=1).max()), 1
     )
     fewest = min(max(int(units.protected.sum()), 1), most)
-    sizes = elimination_sizes(most, fewest, *[EFFECTS_ONE_BY_ONE] * structure.is_learned)
+    sizes = (effect_sizes if structure.is_learned else elimination_sizes)(most, fewest)
     auc = partial(held_out_scores, study.design, score="roc_auc")
     selection = select(
         study, swept.chosen, units, sizes, auc, settings.rule == "one_se", watch, swept.theta

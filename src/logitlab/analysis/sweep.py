@@ -1,6 +1,6 @@
 """sweep-lambda: the listed λ side by side, and the best by cross-validation."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -12,15 +12,15 @@ from logitlab.fitting.study import Study
 from logitlab.fitting.training import train
 from logitlab.fitting.tuning import Tuning, Watch, tune, unwatched
 from logitlab.logistic.elimination import variances
-from logitlab.logistic.newton import EXACT
 from logitlab.logistic.path import lambda_grid, lambda_range
 from logitlab.reduction.plane import Plane, plane
-from logitlab.scoring.scores import Scores, known_mean, standard_error
+from logitlab.scoring.scores import Scores, brief, known_mean, standard_error
 from logitlab.settings import Sweep, Train
 
 # Learned penalties are about right at 1, whatever the table.
 LEARNED_RANGE = (0.1, 1000.0)
 SHOWN_PATHS = 200
+TRACKED = ("train_accuracy", "cv_accuracy", "cv_log_loss")
 
 Reading = Literal["good", "overfits", "underfits"]
 
@@ -33,6 +33,15 @@ class Listed(Struct, frozen=True):
     cv: Scores
     thresholds: Floats
     stands_in: bool
+
+    @property
+    def row(self) -> dict[str, Any]:
+        row = {"lambda": self.lam}
+        for side, scores in (("train", self.train), ("cv", self.cv)):
+            row |= {f"{side}_{name}": plain(value, 8) for name, value in brief(scores).items()}
+            if self.stands_in:  # without an optimum, the last digits are the processor's
+                row[f"{side}_log_loss"] = plain(round(scores.log_loss, 4), 4)
+        return row
 
 
 class Swept(Struct, frozen=True):
@@ -48,9 +57,8 @@ class Swept(Struct, frozen=True):
     listed: list[Listed]
     plane: Plane | None
     path_names: list[str]  # the strongest at the best λ first
-    paths: (
-        Floats  # (names, lambdas): a coefficient per standard deviation, or an effect's importance
-    )
+    # (names, lambdas): a coefficient per standard deviation, or an effect's importance.
+    paths: Floats
 
     @property
     def best(self) -> float:
@@ -81,26 +89,12 @@ class Swept(Struct, frozen=True):
         return "largest" if mean.argmin() == 0 and np.ptp(mean) > 1e-9 else None
 
     def files(self) -> Files:
-        metrics, table = {"best_lambda": self.best}, []
-        for own in self.listed:
-            scores = {
-                f"{side}_{name}": getattr(getattr(own, side), name)
-                for side in ("train", "cv")
-                for name in ("accuracy", "log_loss", "roc_auc")
-            }
-            # Without an optimum, the last digits of a loss are the processor's.
-            scores = {
-                name: plain(round(value, 4), 4)
-                if own.stands_in and "log_loss" in name
-                else plain(value, 8)
-                for name, value in scores.items()
-            }
-            table.append({"lambda": own.lam} | scores)
+        table = [listed.row for listed in self.listed]
+        metrics: dict[str, Any] = {"best_lambda": self.best}
+        for row in table:
             # DVC cannot diff a key with a dot.
-            key = f"lambda_{np.format_float_positional(own.lam, trim='-').replace('.', 'p')}"
-            metrics[key] = {
-                name: scores[name] for name in ("train_accuracy", "cv_accuracy", "cv_log_loss")
-            }  # type: ignore[assignment]
+            written = np.format_float_positional(row["lambda"], trim="-").replace(".", "p")
+            metrics[f"lambda_{written}"] = {name: row[name] for name in TRACKED}
         path = {
             "log10_lambda": np.log10(self.lambdas).round(4),
             "lambda": self.lambdas,
@@ -124,8 +118,8 @@ def sweep_lambda(
     listed, thetas = [], []
     for lam in dict.fromkeys(settings.lambdas):
         nearest = np.abs(np.log(lambdas / max(lam, 1e-9))).argmin()
-        tolerance = study.tolerance if problem.structure.is_learned else EXACT
-        trained = train(study, lam, start=tuning.thetas[:, nearest], tolerance=tolerance)
+        start = tuning.thetas[:, nearest]
+        trained = train(study, lam, start=start, tolerance=study.reported_tolerance)
         judged = study.judge(lam, trained.solution.theta)
         listed.append(Listed(lam, judged.train, judged.cv, judged.thresholds[0], trained.stands_in))
         thetas.append(judged.theta[0])
@@ -146,7 +140,7 @@ def sweep_lambda(
 def _paths(problem: Problem, study: Study, tuning: Tuning) -> tuple[list[str], Floats]:
     """With several outputs, a term is shown for the one where it is strongest."""
     units, best = problem.structure.units, np.abs(tuning.lambdas - tuning.chosen[0]).argmin()
-    if units.are_terms and not problem.structure.is_learned:
+    if study.are_plain_terms(units):
         weights = tuning.thetas[0, ..., 1:] * problem.mapping.spreads
         paths = weights[:, np.abs(weights[best]).argmax(axis=0), np.arange(len(units))].T
     else:

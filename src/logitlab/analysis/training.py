@@ -16,7 +16,7 @@ from logitlab.fitting.fitted import Fitted
 from logitlab.fitting.odds import Odds, infer
 from logitlab.fitting.strays import Trimmed
 from logitlab.fitting.structure import design_of
-from logitlab.fitting.study import Candidate
+from logitlab.fitting.study import Candidate, Study
 from logitlab.fitting.training import train
 from logitlab.logistic.design import Design
 from logitlab.logistic.separation import fit_unpenalised
@@ -50,7 +50,7 @@ class Trained(Struct, frozen=True):
             "cv": self.model.cv,
             "test": self.test.scores if self.test else None,
         }
-        metrics = {
+        metrics: dict[str, Any] = {
             "objective": self.objective,
             "converged": self.converged,
             "separated": self.separated,
@@ -60,7 +60,7 @@ class Trained(Struct, frozen=True):
         digits = 4 if self.stands_in else EXACT + 1
         return {
             "metrics/train.json": plain(
-                metrics | {side: brief(own) for side, own in sides.items()}, digits
+                metrics | {side: brief(scores) for side, scores in sides.items()}, digits
             ),
             "tables/coefficients.csv": self.coefficients,
             "tables/scores.csv": plain(self._scores(sides)),
@@ -76,34 +76,29 @@ class Trained(Struct, frozen=True):
             "cv": self.baseline.cv,
             "test": self.baseline_test,
         }
-        wanted = [(name, None) for name in OVERALL] + [
-            (name, at) for at in range(len(self.classes)) for name in PER_CLASS
-        ]
-        rows = []
-        for side in filter(sides.get, sides):
-            for name, at in wanted:
-                value, baseline = (
-                    np.asarray(getattr(own[side], name))[() if at is None else at]
-                    for own in (sides, baselines)
-                )
-                ends: tuple[float | None, float | None] = (None, None)
-                if self.test and side == "test":
-                    interval = (
-                        self.test.overall[name] if at is None else self.test.per_class[name][at]
-                    )
-                    ends = interval.low, interval.high
-                rows.append(
-                    (side, name, "" if at is None else self.classes[at], value, *ends, baseline)
-                )
+        wanted: list[tuple[str, int | None]] = [(name, None) for name in OVERALL]
+        wanted += [(name, at) for at in range(len(self.classes)) for name in PER_CLASS]
+
+        def row(side: str, name: str, at: int | None) -> tuple[Any, ...]:
+            value, baseline = getattr(sides[side], name), getattr(baselines[side], name)
+            if at is not None:
+                value, baseline = value[at], baseline[at]
+            ends: tuple[float | None, float | None] = (None, None)
+            if self.test and side == "test":
+                interval = self.test.overall[name] if at is None else self.test.per_class[name][at]
+                ends = interval.low, interval.high
+            return side, name, "" if at is None else self.classes[at], value, *ends, baseline
+
         return by_columns(
-            ("rows", "score", "class", "value", "ci_low", "ci_high", "baseline"), rows
+            ("rows", "score", "class", "value", "ci_low", "ci_high", "baseline"),
+            [row(side, name, at) for side in sides if sides[side] for name, at in wanted],
         )
 
 
 def unseen_rows(dataset: Dataset, test: bool) -> Rows:
     """The test rows; or the training rows that some fold holds out."""
     prepared, batches = dataset.prepared, dataset.batches(test)
-    is_held = prepared.folds.held.any(axis=0)
+    is_held = prepared.folds.held.sum(axis=0) > 0
     count = prepared.test_rows if test else int(prepared.counts[1:][is_held].sum())
     if not test:
         batches = batches.expand(lambda batch: batch.where(is_held[batch.segment]))
@@ -128,10 +123,6 @@ def train_model(problem: Problem, settings: Train) -> Trained:
         lambda rest: _design(problem, rest),
         settings.profile_terms,
     )
-    kind = "quasi-complete" if odds.strays and odds.separation == "none" else odds.separation
-    if not problem.structure.is_learned and problem.mapping.names != problem.mapped.straight.names:
-        objective = replace(study, bounded=None).objective(0.0).fits([0])
-        kind = fit_unpenalised(objective).kinds[0]
     return Trained(
         model,
         assess(fitted(problem, model), unseen_rows(dataset, test=True)) if has_test else None,
@@ -144,10 +135,20 @@ def train_model(problem: Problem, settings: Train) -> Trained:
         bool(trained.solution.converged.all()),
         trained.stands_in,
         trained.solution.history,
-        None if kind == "unknown" else kind != "none",
+        _is_separated(problem, study, odds),
         _coefficients(problem, model.theta[0], 4 if trained.stands_in else EXACT),
         odds,
     )
+
+
+def _is_separated(problem: Problem, study: Study, odds: Odds) -> bool | None:
+    """Of the plain model's own terms. Learned terms overlap, so the classical ones stand for
+    them."""
+    if problem.structure.is_learned or problem.mapping.names == problem.mapped.straight.names:
+        kind = "quasi-complete" if odds.strays and odds.separation == "none" else odds.separation
+    else:
+        kind = fit_unpenalised(replace(study, bounded=None).objective(0.0).fits([0])).kinds[0]
+    return None if kind == "unknown" else kind != "none"
 
 
 def _design(problem: Problem, rest: Trimmed) -> Design:
@@ -181,14 +182,14 @@ def _coefficients(problem: Problem, theta: Floats, digits: int) -> dict[str, lis
     )
     has_powers = any("^" in shape for term in mapping.terms for shape in term.shapes)
     listed, pointers = np.zeros(len(mapping.terms), bool), []
-    for basis, own in zip(mapping.bases, used, strict=True):
-        listed[own] = mapping.standalone[own].all() and (has_powers or len(basis.axes) == 1)
-        pointers += [basis.name] if len(own) and not listed[own[0]] else []
+    for basis, terms in zip(mapping.bases, used, strict=True):
+        listed[terms] = mapping.standalone[terms].all() and (has_powers or len(basis.axes) == 1)
+        pointers += [basis.name] if len(terms) and not listed[terms[0]] else []
     (columns,) = np.r_[True, listed].nonzero()
     spreads = np.r_[1.0, np.where(mapping.spreads > 0, mapping.spreads, 1.0)]
     rounded = (theta * spreads).round(digits + 3) / spreads * np.r_[True, listed]
     per_unit, per_sd = mapping.per_unit(rounded), rounded * np.r_[np.nan, mapping.spreads]
-    names, rows = ["intercept", *mapping.names], []
+    names, rows = ["intercept", *mapping.names], list[tuple[Any, ...]]()
     for output, outcome in enumerate(classes if len(theta) > 1 else classes[1:]):
         rows += [
             (names[at], outcome, per_unit[output, at], per_sd[output, at], None)
@@ -199,7 +200,7 @@ def _coefficients(problem: Problem, theta: Floats, digits: int) -> dict[str, lis
     spare = {"class": len(theta) == 1, "see": not pointers}
     return dict(
         plain(
-            {name: own for name, own in table.items() if not spare.get(name)},
+            {name: cells for name, cells in table.items() if not spare.get(name)},
             6 if is_learned else digits,
         )
     )

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logitlab.arrays import Bools, Hashes, Ints, mixed
+from logitlab.arrays import Bools, Floats, Hashes, Ints, mixed
 from logitlab.blocks import Blocks
 from logitlab.tables.table import Run
 from logitlab.tables.words import hashes
 
 # Fewer copies than this share of every class, or than this number, hardly move a score.
 LEAST_SHARE, FEWEST = 0.05, 5
+# Where a row has so many twins by chance, on average, rows that look alike are different cases.
+CROWDED = 0.15
 EXAMINED_CELLS = 2_000_000
 
 
@@ -21,43 +23,79 @@ def beyond_chance(rows: Hashes, others: Hashes, population: int) -> Bools:
     gives each value's frequency, and has each of `rows` once.
     """
     log_chance = np.full(rows.shape[1], np.log(population))
-    for values, known in zip(rows, np.sort(others, axis=1), strict=True):
-        alike = np.searchsorted(known, values, "right") - np.searchsorted(known, values) - 1
-        log_chance += np.log(np.maximum(alike, 0.01) / len(known))
+    for values, known in zip(rows, others, strict=True):
+        log_chance += np.log(np.maximum(_others_alike(values, known), 0.01) / len(known))
     return np.asarray(log_chance < np.log(1e-3))
 
 
-def copy_groups(
+def _others_alike(values: Hashes, known: Hashes) -> Ints:
+    rising = np.sort(known)
+    return np.asarray(
+        np.searchsorted(rising, values, "right") - np.searchsorted(rising, values) - 1
+    )
+
+
+def originals(
     runs: Blocks[Run], names: Sequence[str], content: Hashes, label: Ints, rows: Ints, folds: int
-) -> Hashes | None:
-    """A group for each of `rows`, which it shares with its copies; None if copies are rare."""
-    content = mixed(content + label.astype(np.uint64))
+) -> Ints | None:
+    """For each of `rows`, the first of them with the same inputs; None if copies are rare.
 
-    def are_many(copies: Ints, of_label: Ints, among: Ints) -> bool:
-        by_class, sizes = np.bincount(of_label, copies), np.bincount(of_label, among)
-        return bool((by_class >= np.maximum(LEAST_SHARE * sizes, FEWEST)).any())
-
+    `content` is a hash of the inputs. Rows with the same inputs make up a pattern.
+    """
     rising = np.sort(content)
     if np.count_nonzero(rising[1:] == rising[:-1]) < FEWEST:
         return None
-    _, first, index, size = np.unique(content, True, True, True)
-    if not are_many(size - 1, label[first], size):
+    _, first, pattern, size = np.unique(content, True, True, True)
+    is_pure = np.bincount(pattern, label != label[first][pattern]) == 0
+    if not _are_many((size - 1) * is_pure, size, label[first]):
         return None
-    # In the order of their hashes, the first different rows are a fair sample.
-    examined = np.argsort(first[: max(EXAMINED_CELLS // len(names), 2000)])
-    wanted = rows[first[examined]]
-
-    def of_run(run: Run) -> Hashes:
-        own = wanted[(wanted >= run.rows.start) & (wanted < run.rows.stop)] - run.rows.start
-        return np.array([hashes(run.frame[name])[own] for name in names])
-
-    values = np.hstack(list(runs.map(of_run).each()))
-    unlikely = beyond_chance(values, values, len(rows))
-    if not are_many((size[examined] - 1) * unlikely, label[first[examined]], size[examined]):
+    # In the order of their hashes, the first patterns are a fair sample.
+    sample = np.argsort(first[: max(EXAMINED_CELLS // len(names), 2000)])
+    values = _values(runs, names, rows[first[sample]])
+    repeats = (size[sample] - 1) * beyond_chance(values, values, len(rows))
+    if (
+        not _are_many(repeats * is_pure[sample], size[sample], label[first[sample]])
+        or _labels_vary(repeats, is_pure[sample], np.bincount(label) / len(label))
+        or _chance_twins(values, len(first)) > CROWDED
+    ):
         return None
     # A pattern that would fill much of a fold is a common case, and no copy.
-    is_common = size[index] > len(rows) / (2 * folds)
-    return np.where(is_common, mixed(rows.astype(np.uint64)), content)
+    return np.where(size[pattern] > len(rows) / (2 * folds), rows, rows[first[pattern]])
+
+
+def _values(runs: Blocks[Run], names: Sequence[str], rows: Ints) -> Hashes:
+    """(columns, rows), for rising `rows`."""
+
+    def of_run(run: Run) -> Hashes:
+        within = rows[(rows >= run.rows.start) & (rows < run.rows.stop)] - run.rows.start
+        return np.array([hashes(run.frame[name])[within] for name in names])
+
+    return np.hstack(list(runs.map(of_run).each()))
+
+
+def _are_many(copies: Ints, size: Ints, label: Ints) -> bool:
+    """Whether some class has enough of them to matter. Each argument is by pattern."""
+    by_class, class_rows = np.bincount(label, copies), np.bincount(label, size)
+    return bool((by_class >= np.maximum(LEAST_SHARE * class_rows, FEWEST)).any())
+
+
+def _labels_vary(repeats: Ints, is_pure: Bools, shares: Floats) -> bool:
+    """Copies agree in their labels. Different buyers of one product, say, often do not."""
+    repeated = repeats > 0
+    by_chance = 1 - (shares[:, None] ** (repeats[repeated] + 1)).sum(axis=0)
+    return bool(np.count_nonzero(~is_pure[repeated]) > 0.2 * by_chance.sum())
+
+
+def _chance_twins(values: Hashes, patterns: int) -> float:
+    """The twins that a pattern can expect, going by those that differ from it in one column only.
+    Unlike `beyond_chance`, this holds for columns that depend on each other."""
+    salted = mixed(values + np.arange(len(values), dtype=np.uint64)[:, None])
+    sampled = values.shape[1]
+    expected = np.zeros(sampled)
+    for column, rest in zip(values, salted.sum(axis=0) - salted, strict=True):
+        neighbours = _others_alike(rest, rest) * patterns / sampled
+        expected = np.maximum(expected, neighbours * _others_alike(column, column) / sampled)
+    return float(expected.clip(max=1).mean())
 
 
 def linked(a: Hashes, b: Hashes) -> Hashes:

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from logitlab.arrays import Bools, Floats, Hashes, Ints, uniform
 from logitlab.blocks import Blocks
 from logitlab.dataset import splits
-from logitlab.dataset.copies import copy_groups, linked
+from logitlab.dataset.copies import linked, originals
 from logitlab.dataset.keys import Keys, checksum
 from logitlab.dataset.splits import TEST, UNUSED, Folds
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Split
 from logitlab.tables.column import Column, Roles
 from logitlab.tables.grid import Grid
+from logitlab.tables.roles import refuse_many_classes
 from logitlab.tables.table import Run
 from logitlab.tables.words import Levels, in_order, merged, spelling_matters
 
@@ -67,9 +68,8 @@ class Divider:
         for run in keys:
             if run.fault:
                 row, column, problem = run.fault
-                raise UserError(
-                    f"{grid.where((run.start[0], run.start[1] + row), column)}: {problem}."
-                )
+                where = grid.where((run.start[0], run.start[1] + row), column)
+                raise UserError(f"{where}: {problem}.")
         labelled, admitted, content = (
             np.concatenate([getattr(run, name) for run in keys])
             for name in ("labelled", "admitted", "content")
@@ -86,52 +86,62 @@ class Divider:
                 raise UserError(f"{grid.name} has fewer than three rows.")
             segment[used] = 0
             return Division([], 0 * segment, segment, admitted, weight, group, np.zeros(1, int))
-        classes, label = _labels(keys, self.roles.target)
+        classes, label = _labels(keys, self.roles.target, self.roles)
         # The test rows are drawn before the filter, so that a change of it moves no row.
         (rows,) = (used if self.roles.time else labelled & (label >= 0)).nonzero()
-        copies = np.zeros(len(classes), int)
-        if inputs and not self.roles.time and self.split.folds > 1:
-            names = [column.name for column in inputs]
-            twins = copy_groups(runs, names, content[rows], label[rows], rows, self.split.folds)
-            if twins is not None:
-                kept = rows[used[rows]]
-                repeats = np.delete(kept, np.unique(twins[used[rows]], return_index=True)[1])
-                copies = np.bincount(label[repeats], minlength=len(classes))
-                twins = twins if group is None else linked(group[rows], twins)
-                by_role["group"] = group = np.zeros(len(label), np.uint64)
-                group[rows] = twins
         columns = {role: values[rows] for role, values in by_role.items()}
-        segment[rows] = self._segments(label[rows], columns, admitted[rows])
+        copies, original = np.zeros(len(classes), int), None
+        if inputs and not self.roles.time:  # by time, copies are together as it is
+            names = [column.name for column in inputs]
+            original = originals(runs, names, content[rows], label[rows], rows, self.split.folds)
+        if original is not None:
+            copies = np.bincount(label[rows[used[rows] & (original != rows)]], None, len(classes))
+            # Groups keep the names that the user gave, so that new rows move no old one.
+            named, twins = columns.get("group", columns.get("id")), original.astype(np.uint64)
+            group = np.zeros(len(label), np.uint64)
+            group[rows] = columns["group"] = twins if named is None else linked(named, twins)
+        test = self._test(label[rows], columns)
+        train = ~test & admitted[rows]
+        self._check_sides(int(train.sum()), int((test & admitted[rows]).sum()))
+        segment[rows[test & admitted[rows]]] = TEST
+        segment[rows[train]] = self._folds(
+            label[rows[train]], {role: values[train] for role, values in columns.items()}
+        )
         division = Division(classes, label, segment, admitted, weight, group, copies)
         if self.split.folds > 1:  # a single fit holds no rows out
             self._check_folds(division)
         return division
 
-    def _segments(self, label: Ints, columns: dict[str, Any], admitted: Bools) -> Ints:
-        size, folds, seed = self.split.test_size, self.split.folds, self.seed
-        time, group = columns.get("time"), columns.get("group")
-        if time is not None:
-            test = splits.latest(time, size)
-        elif "id" in columns:
-            test = uniform(columns["id"] if group is None else group, seed) < size
-        elif group is not None:
-            test = splits.grouped_test(label, group, size, seed)
-        else:
-            test = splits.stratified_test(label, size, seed)
-        train, test = ~test & admitted, test & admitted
-        if (size and not test.any()) or train.sum() <= folds:
+    def _test(self, label: Ints, columns: dict[str, Any]) -> Bools:
+        size, group = self.split.test_size, columns.get("group")
+        if self.roles.time:
+            return splits.latest(columns["time"], size)
+        if self.roles.id:
+            return np.asarray(uniform(columns.get("group", columns["id"]), self.seed) < size)
+        if group is None:
+            return splits.stratified_test(label, size, self.seed)
+        if self.roles.group:
+            return splits.grouped_test(label, group, size, self.seed)
+        return np.asarray(splits.class_positions(label, group, self.seed) < size)
+
+    def _folds(self, label: Ints, columns: dict[str, Any]) -> Ints:
+        count, group = self.split.folds, columns.get("group")
+        if self.roles.time:
+            return splits.periods(columns["time"], count + 1)
+        if group is None:
+            return splits.stratified_folds(label, count, self.seed)
+        if self.roles.group:
+            return splits.grouped_folds(label, group, count, self.seed)
+        return (splits.class_positions(label, group, self.seed + 2) * count).astype(int)
+
+    def _check_sides(self, train_rows: int, test_rows: int) -> None:
+        size, whole = self.split.test_size, self.roles.time or self.roles.group
+        if (size and not test_rows) or train_rows <= self.split.folds:
+            why = f", since rows with the same {whole.name!r} stay together" if whole else ""
             raise UserError(
-                f"split.test_size={size:g} leaves {train.sum()} training rows and {test.sum()} "
-                "test rows. Change it (0 means no test split), or add rows."
+                f"split.test_size={size:g} leaves {train_rows} training rows and {test_rows} "
+                f"test rows{why}. Change it (0 means no test split), or add rows."
             )
-        segment = np.where(test, TEST, UNUSED).astype(np.int8)
-        if time is not None:
-            segment[train] = splits.periods(time[train], folds + 1)
-        elif group is not None:
-            segment[train] = splits.grouped_folds(label[train], group[train], folds, seed)
-        else:
-            segment[train] = splits.stratified_folds(label[train], folds, seed)
-        return segment
 
     def _check_folds(self, division: Division) -> None:
         split, classes = self.split, division.classes
@@ -165,7 +175,7 @@ class Divider:
             )
 
 
-def _labels(keys: Sequence[Keys], target: Column) -> tuple[list[str], Ints]:
+def _labels(keys: Sequence[Keys], target: Column, roles: Roles) -> tuple[list[str], Ints]:
     counts = Counter[str]()
     for run in keys:
         counts.update(run.label[run.labelled & run.admitted].counts() if run.label else {})
@@ -173,9 +183,13 @@ def _labels(keys: Sequence[Keys], target: Column) -> tuple[list[str], Ints]:
     classes = in_order(merged(counts, exact))
     if len(classes) < 2:
         only = f"only the class {classes[0]!r}" if classes else "no labels"
+        limits = ["have a weight above 0"] * bool(roles.weight)
+        limits += ["data.where admits"] * bool(roles.where)
+        among = f" in the rows that {' and '.join(limits)}" if limits else ""
         raise UserError(
-            f"The target {target.name!r} has {only}. It needs rows of two classes or more."
+            f"The target {target.name!r} has {only}{among}. It needs rows of two classes or more."
         )
+    refuse_many_classes(target.name, len(classes))
     levels = Levels(classes, exact)
     return classes, np.concatenate(
         [run.label.index_in(levels).astype(np.int8) for run in keys if run.label]

@@ -1,6 +1,6 @@
 """From a surveyed table to a dataset: type it, divide it, and store it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from logitlab.dataset.keys import Keys, column_digests
 from logitlab.dataset.prepared import Dataset, Prepared
 from logitlab.dataset.splits import UNUSED
 from logitlab.dataset.storage import Store
-from logitlab.dataset.weights import WeightKind, kind_of
+from logitlab.dataset.weights import WeightKind, is_cross_table, kind_of
 from logitlab.settings import Split
+from logitlab.tables.column import Column
 from logitlab.tables.roles import assign
 from logitlab.tables.table import Run, Table
 from logitlab.tables.words import Frame
@@ -41,7 +42,7 @@ def prepare(
         division = with_positive(division, roles.target.name, table.data.positive)
     for rows in spans:
         store.put(f"marks-{rows.start}", _marks(division, slice(rows.start, rows.stop)))
-    kind, scale = _weights(division, roles.weight and roles.weight.name, table.data.weight_kind)
+    kind, scale = _weights(division, keys, roles.weight, table.data.weight_kind)
     group, segments = division.group, split.folds + bool(split.time)
     prepared = Prepared(
         name=table.grid.name,
@@ -69,18 +70,23 @@ def prepare(
 
 def _marks(division: Division, rows: slice) -> Frame:
     marks = {"label": division.label, "segment": division.segment, "group": division.group}
-    return {name: np.asarray(own[rows]) for name, own in marks.items() if own is not None}
+    return {name: np.asarray(values[rows]) for name, values in marks.items() if values is not None}
 
 
 def _weights(
-    division: Division, name: str | None, kind: WeightKind | None
+    division: Division, keys: Sequence[Keys], column: Column | None, kind: WeightKind | None
 ) -> tuple[WeightKind | None, float]:
     """Their kind, and the factor that gives a survey's a mean of 1 in the training rows."""
-    if division.weight is None or name is None:
+    if division.weight is None or column is None:
         return None, 1.0
-    weight = division.weight[division.segment >= 0]
-    kind = kind or kind_of(weight, name)
-    return kind, 1 / float(weight.mean()) if kind == "survey" else 1.0
+    if kind is None:
+        used = division.segment != UNUSED
+        content = np.concatenate([run.content for run in keys])
+        are_cells = is_cross_table(content[used], division.label[used])
+        kind = kind_of(division.weight[used], column.name, are_cells)
+    return kind, 1 / float(
+        division.weight[division.segment >= 0].mean()
+    ) if kind == "survey" else 1.0
 
 
 def _store_samples(dataset: Dataset) -> None:

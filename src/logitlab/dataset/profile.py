@@ -1,7 +1,7 @@
 """What each input holds, overall and by class, and what looks amiss in it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,6 +23,8 @@ from logitlab.tables.words import (
 )
 
 PROFILED, LISTED_LEVELS = 200, 12
+CODE = re.compile(r"-?9+[789]?(\.9+)?|-1|-?(8{3,}|7{3,})")  # for a missing value
+PUNCTUATION = re.compile(r"[\s.,;:!'’\"]")
 
 
 class Summary(Struct, frozen=True):
@@ -107,45 +109,49 @@ def summarise(column: Column, sample: Batch, classes: int) -> Summary:
     return Summary(column, missing, mean, sd, quantiles, len(names), levels)
 
 
-def spellings(column: Column, cells: Words) -> Spellings | None:
-    counts = cells.counts()
-    matters = spelling_matters(counts)
+def spellings(column: Column, training: Counter[str], test: Counter[str]) -> Spellings | None:
+    """From the rows of each spelling. The training rows alone decide what is merged."""
+    matters, counts = spelling_matters(training), training + test
     by_level = spellings_by_level(counts, column.exact or matters)
-    rows, by_letters = merged(counts, column.exact or matters), defaultdict(list)
-    for level in filter(None, rows):
-        by_letters[re.sub(r"[\s.,;:!'’\"]", "", key(level))].append(level)
-    lookalikes = {
-        usual: rare
-        for letters, (usual, *others) in by_letters.items()
-        if not letters.isdigit()
-        and (
-            rare := [
-                name
-                for name in others
-                if FEWEST_SHARING * rows[name] <= rows[usual] and key(name) != key(usual)
-            ]
-        )
-    }
-    others = {level: same[1:] for level, same in by_level.items() if len(same) > 1}
-    return (
-        Spellings(column.name, matters, others, lookalikes)
-        if matters or others or lookalikes
-        else None
-    )
+    others = {level: same[1:] for level, same in by_level.items() if level and len(same) > 1}
+    rows = {level: sum(map(counts.__getitem__, same)) for level, same in by_level.items() if level}
+    lookalikes = _lookalikes(rows)
+    if matters or others or lookalikes:
+        return Spellings(column.name, matters, others, lookalikes)
+    return None
+
+
+def _lookalikes(rows: dict[str, int]) -> dict[str, list[str]]:
+    """`rows` has the commonest level first."""
+    by_letters, lookalikes = defaultdict(list), {}
+    for level in rows:
+        by_letters[PUNCTUATION.sub("", level).lower()].append(level)
+    for letters, (usual, *others) in by_letters.items():
+        if others and not letters.isdigit():
+            rare = [name for name in others if FEWEST_SHARING * rows[name] <= rows[usual]]
+            lookalikes[usual] = [name for name in rare if key(name) != key(usual)]
+    return {usual: rare for usual, rare in lookalikes.items() if rare}
 
 
 def wild_value(name: str, sample: Floats, ends: Floats, rows: Floats) -> WildValue | None:
     """`ends` and `rows` are the column's `Extremes`."""
-    for sign, end, count in zip((-1, 1), ends, rows, strict=True):
-        rising = np.unique(np.r_[sign * sample[~np.isnan(sample)], end])
-        if len(rising) < 6:
-            return None
-        is_code = bool(re.fullmatch(r"-?9+[789]?(\.9+)?|-1|-?(8{3,}|7{3,})", f"{sign * end:.15g}"))
+    distinct = np.unique(sample[~np.isnan(sample)])
+    for sign, end, count in zip((-1, 1), ends.tolist(), rows.tolist(), strict=True):
+        others = (sign * distinct)[::sign]
+        rising = np.append(others[others < end], end)
+        is_code = bool(CODE.fullmatch(f"{sign * end:.15g}"))
+        if len(rising) < (3 if is_code and abs(end) >= 97 else 6):
+            continue
         # A few more may be wild, at either end.
         few = min(len(rising) // 10, 5)
-        gaps, spans = np.diff(rising)[-1 - few :], rising[-2 - few : -1] - rising[few]
-        if (gaps >= (1 if is_code and (count > 1 or abs(end) > 100) else 30) * spans).any():
-            return WildValue(name, float(sign * end), int(count), is_code)
+        gaps, spans = np.diff(rising[-2 - few :]), rising[-2 - few : -1] - rising[few]
+        is_far = (gaps >= (1 if is_code and (count > 1 or abs(end) > 100) else 30) * spans).any()
+        # Such as an age of 99 for many, or an income of −999.
+        is_heap = count >= FEWEST_SHARING and abs(end) >= 9 and gaps[-1] >= 0.1 * spans[-1]
+        is_heap = is_heap and gaps[-1] >= 2 * (rising[-2] - rising[-3])
+        is_only_negative = sign < 0 and end >= 9 and rising[-2] <= 0
+        if is_far or (is_code and (is_heap or is_only_negative)):
+            return WildValue(name, sign * end, int(count), is_code)
     return None
 
 

@@ -86,6 +86,17 @@ def grouped_folds(label: Ints, group: Hashes, count: int, seed: int) -> Ints:
     return np.minimum(turn, 2 * count - 1 - turn)
 
 
+def class_positions(label: Ints, group: Hashes, seed: int) -> Floats:
+    """Where each row's group stands among those of its class, from 0 to 1. Cutting these up
+    stratifies the groups, and a few more or fewer of them move hardly any other."""
+    groups, first, index = np.unique(group, True, True)
+    of_group = label[first]
+    counts = np.bincount(of_group)
+    place = np.argsort(np.lexsort([uniform(groups, seed), of_group]))
+    within = place - (counts.cumsum() - counts)[of_group]
+    return np.asarray(((within + 0.5) / counts[of_group])[index])
+
+
 def latest(time: Floats, size: float) -> Bools:
     """The last rows. Rows of one moment stay together, here and in `periods`."""
     if not size:

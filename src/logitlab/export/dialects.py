@@ -49,9 +49,18 @@ def _calendar(template: str) -> dict[str, str]:
     return {part: template.replace("PART", part.upper()) for part in ("year", "month", "day")}
 
 
-def _sqlite_seconds(text: str) -> str:
+def _sqlite_cell(is_valid: str, value: str, needed: str) -> str:
+    """SQLite would read `$5` as 0, or as NULL. A bad JSON path is its one way to stop with a
+    message. Text without a digit, such as `NA`, is a missing value."""
+    refusal = f"JSON_EXTRACT('0', 'Not {needed}: ' || arg0)"
+    return f"CASE WHEN {is_valid} THEN {value} WHEN arg0 GLOB '*[0-9]*' THEN {refusal} END"
+
+
+def _sqlite_seconds(text: str, needed: str) -> str:
     """Its functions drop fractions of a second, and would move a zoned time to UTC."""
-    return f"(STRFTIME('%s', SUBSTR({text}, 1, 19)) + CAST('0' || SUBSTR({text}, 20) AS REAL))"
+    whole = f"STRFTIME('%s', SUBSTR({text}, 1, 19))"
+    fraction = f"CAST('0' || SUBSTR({text}, 20) AS REAL)"
+    return _sqlite_cell(f"{text} LIKE '____-%' AND {whole} NOTNULL", f"{whole} + {fraction}", needed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +119,9 @@ DIALECTS = [
     Dialect(
         "sqlite",
         {
-            # A cast alone would make 0 of an empty cell, or of any other text.
-            "number_cell": "CASE WHEN CAST(arg0 AS NUMERIC) = arg0 THEN CAST(arg0 AS REAL) END",
-            "date_cell": _sqlite_seconds("arg0"),
-            "time_cell": _sqlite_seconds("'1970-01-01 ' || arg0"),
+            "number_cell": _sqlite_cell("CAST(arg0 AS NUMERIC) = arg0", "CAST(arg0 AS REAL)", "a number"),
+            "date_cell": _sqlite_seconds("arg0", "an ISO date"),
+            "time_cell": _sqlite_seconds("'1970-01-01 ' || arg0", "a time like 14:05"),
             **{
                 part: f"CAST(STRFTIME('%{code}', FLOOR(arg0), 'unixepoch') AS REAL)"
                 for part, code in (("year", "Y"), ("month", "m"), ("day", "d"))

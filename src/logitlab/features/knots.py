@@ -2,6 +2,7 @@
 have."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from math import floor, log10
 
 import numpy as np
@@ -11,6 +12,7 @@ from logitlab.tables.words import FEWEST_SHARING
 
 # An effect is level beyond so large a share of the rows, at either end.
 TAIL = 0.002
+ENDS, AROUND_HALF = np.array([TAIL, 1 - TAIL]), np.array([0.5 - 5e-13, 0.5 + 5e-13])
 FEWEST, MOST = 12, 32
 # A column of few values has a knot at each, if there are enough rows for each.
 MOST_VALUES, ROWS_PER_VALUE = 128, 50
@@ -27,48 +29,42 @@ class Spread:
     @staticmethod
     def of(numbers: Floats, weight: Floats) -> "Spread":
         known = ~np.isnan(numbers)
-        values, index, rows = np.unique(numbers[known], return_inverse=True, return_counts=True)
-        return Spread(values, np.bincount(index, weight[known]) * 1.0, rows)
+        values, index = np.unique(numbers[known], return_inverse=True)
+        return Spread(values, np.bincount(index, weight[known]) * 1.0, np.bincount(index))
 
-    @property
+    @cached_property
     def median(self) -> float:
         if not len(self.values):
             return 0.0
-        reached = self.mass.cumsum()
-        return float(
-            self.values[
-                np.searchsorted(reached, reached[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
-            ].mean()
-        )
+        low, high = self.values[self._reached.searchsorted(self._reached[-1] * AROUND_HALF)]
+        return float(low + high) / 2
+
+    @cached_property
+    def _reached(self) -> Floats:
+        return self.mass.cumsum()
 
     def reaching(self, shares: Floats) -> Ints:
-        reached = self.mass.cumsum()
-        return np.searchsorted(reached, (shares - 1e-9) * reached[-1]).clip(max=len(reached) - 1)
+        """The first value at which each of these `shares` of the weight is reached."""
+        return self._reached[:-1].searchsorted((shares - 1e-9) * self._reached[-1])
 
     def knots(self, count: int | None = None) -> tuple[float, ...]:
         """At most `count`, or as many as the rows allow. A rare value gives way to the point half
         way to its neighbour, so that a change of units moves the knots with it."""
-        values, cases = self.values, self.mass.sum()
+        values, cases = self.values, float(self._reached[-1])
         if count is None and len(values) <= min(MOST_VALUES, cases / ROWS_PER_VALUE):
             count = MOST_VALUES
-        count = count or int(np.clip(np.sqrt(cases) / 2, FEWEST, MOST))
-        first, last = self.reaching(np.array([TAIL, 1 - TAIL]))
+        count = count or int(min(max(cases**0.5 / 2, FEWEST), MOST))
+        first, last = self.reaching(ENDS).tolist()
         if last == first:  # nearly all rows have one value
             first, last = 0, len(values) - 1
         chosen = first + _spaced(self.mass[first : last + 1], count)
-        inward = np.where(chosen < (first + last) / 2, chosen + 1, chosen - 1).clip(
-            0, len(values) - 1
-        )
-        knots = np.where(
-            self.rows[chosen] < FEWEST_SHARING,
-            (values[chosen] + values[inward]) / 2,
-            values[chosen],
-        )
-        if knots.min() == knots.max():
-            knots = values[first] + (values[last] - values[first]) * np.array([0.25, 0.75])
-        return tuple(
-            sorted({tidy(knot, values[last] - values[first], 10) for knot in knots.tolist()})
-        )
+        inward = np.where(chosen < (first + last) / 2, chosen + 1, chosen - 1)
+        neighbours = np.where(self.rows[chosen] < FEWEST_SHARING, inward, chosen)
+        knots, width = (values[chosen] + values[neighbours]) / 2, values[last] - values[first]
+        if knots[0] == knots[-1]:  # of two rare values
+            knots = values[first] + width * np.array([0.25, 0.75])
+        decimals = _decimals(width, 10)
+        return tuple(sorted({round(knot, decimals) + 0.0 for knot in knots.tolist()}))
 
     def edges(self, bins: int) -> tuple[float, ...]:
         """Between values, so that the bins hold about equal shares of the rows."""
@@ -86,18 +82,26 @@ def _spaced(mass: Floats, count: int) -> Ints:
     """At quantiles, closer in the tails; a value that most rows share does not take them all."""
     if len(mass) <= count:
         return np.arange(len(mass))
-    for _ in range(5):
+    if count == 2:
+        return np.array([0, len(mass) - 1])
+    for _ in range(5 * bool(mass.max() * count > mass.sum())):
         mass = np.minimum(mass, mass.sum() / count)
     middle = mass.cumsum() - mass / 2
-    shares = (1 - np.cos(np.linspace(0, np.pi, count))) / 2
-    return np.unique(
-        np.searchsorted((middle - middle[0]) / (middle[-1] - middle[0]), shares - 1e-9)
-    )
+    return ((middle - middle[0]) / (middle[-1] - middle[0])).searchsorted(_shares(count))
+
+
+@cache
+def _shares(count: int) -> Floats:
+    return (1 - np.cos(np.linspace(0, np.pi, count))) / 2 - 1e-9
 
 
 def tidy(value: float, unit: float, digits: int) -> float:
     """Rounded to so many digits of `unit`."""
-    return round(float(value), digits - 1 - floor(log10(unit))) + 0.0 if unit > 0 else float(value)
+    return round(float(value), _decimals(unit, digits)) + 0.0 if unit > 0 else float(value)
+
+
+def _decimals(unit: float, digits: int) -> int:
+    return digits - 1 - floor(log10(unit))
 
 
 def round_span(low: float, high: float) -> tuple[float, float]:

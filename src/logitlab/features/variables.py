@@ -40,9 +40,8 @@ class Census:
     sample: Batch
     spellings: dict[str, Counter[str]]  # of each category
     drafts: dict[str, list[tuple[Axis, Spread]]]  # each other column's numbers, for the plain model
-    moments: dict[
-        str, Floats
-    ]  # of each: the weight, that of gaps, and two moments about the median
+    # Of each of those numbers: the weight, that of its gaps, and two moments about its median.
+    moments: dict[str, Floats]
 
     @staticmethod
     def of(dataset: Dataset) -> "Census":
@@ -57,7 +56,7 @@ class Census:
         spellings, moments = dataset.batches().sum(
             lambda batch: (
                 [Counter(batch.words(name).counts()) for name in categories],
-                [np.array([_moments(axis, batch) for axis in own]) for own in axes],
+                [np.array([_moments(axis, batch) for axis in parts]) for parts in axes],
             )
         )
         for name, sums in zip(drafts, moments, strict=True):
@@ -86,12 +85,7 @@ class Census:
                 )
             else:
                 variables += self._straight(column, scaled)
-        if not variables:
-            names = listing([repr(column.name) for column in self.columns])
-            raise UserError(
-                f"There is no column to learn from: the training rows are all alike in {names}."
-            )
-        return variables
+        return self._at_least_one(variables)
 
     def learned(
         self, outline: Batch, most_levels: int | None, reference: Mapping[str, str]
@@ -103,13 +97,22 @@ class Census:
             if column.name in self.spellings:
                 variables += self._category(column, most_levels or 10**6, chosen.get(column.name))
             else:
-                numbers = _numbers(column, outline, learned=True)
+                is_known = column.kind == "number" and len(outline) == len(self.sample)
+                numbers = self.drafts[column.name] if is_known else _numbers(column, outline, True)
                 bounded = [
                     (_bounded(axis, spread), spread)
                     for axis, spread in numbers
                     if len(spread.values) > 1
                 ]
                 variables += self._with_gaps(column, bounded)
+        return self._at_least_one(variables)
+
+    def _at_least_one(self, variables: list[Variable]) -> list[Variable]:
+        if not variables:
+            names = listing([repr(column.name) for column in self.columns])
+            raise UserError(
+                f"There is no column to learn from: the training rows are all alike in {names}."
+            )
         return variables
 
     def _references(self, reference: Mapping[str, str]) -> dict[str, str]:
@@ -202,10 +205,11 @@ def _moments(axis: Axis, batch: Batch) -> list[float]:
 def _bounded(axis: Axis, spread: Spread) -> Axis:
     """A few far values must not stretch a line's scale, nor a common one shrink it."""
     knots = spread.knots()
-    width, clipped = knots[-1] - knots[0], spread.values.clip(knots[0], knots[-1])
-    mean = clipped @ spread.mass / spread.mass.sum()
-    sd = np.sqrt((clipped - mean) ** 2 @ spread.mass / spread.mass.sum())
-    fill = min(knots, key=lambda knot: round(abs(knot - spread.median) / width, 8))
+    width, shares = knots[-1] - knots[0], spread.mass / spread.mass.sum()
+    clipped = np.minimum(np.maximum(spread.values, knots[0]), knots[-1])
+    sd = float(np.square(clipped - clipped @ shares) @ shares) ** 0.5
+    # The knot nearest the median, which may be one row's own value.
+    fill = knots[(np.abs(np.subtract(knots, spread.median)) / width).round(8).argmin()]
     return replace(
         axis, knots=knots, center=fill, scale=tidy(max(sd, width / 5), width, 10), fill=fill
     )
@@ -215,12 +219,12 @@ def variables_named(variables: Sequence[Variable], names: Sequence[str], setting
     """The variables of these columns. A part of a date may be named, as `day:weekday`."""
     axes, places = [variable.axis for variable in variables], []
     for name in names:
-        own = [
+        alike = [
             at for at, axis in enumerate(axes) if key(name) in (key(axis.column), key(axis.name))
         ]
-        exactly = [at for at in own if name in (axes[at].column, axes[at].name)]
-        if not own:
+        exactly = [at for at in alike if name in (axes[at].column, axes[at].name)]
+        if not alike:
             hint = suggestion(name, (axis.name for axis in axes))
             raise UserError(f"{setting} names {name!r}, which is no input of the model. {hint}")
-        places += exactly or own
+        places += exactly or alike
     return places

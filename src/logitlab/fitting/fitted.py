@@ -34,7 +34,7 @@ class Fitted:
             [run.raw(self.theta) for run in self.mapping.design_rows(batch)], axis=-1
         )
         called = np.array(
-            [predicted(own, least) for own, least in zip(raw, self.thresholds, strict=True)]
+            [predicted(by_fit, least) for by_fit, least in zip(raw, self.thresholds, strict=True)]
         )
         rows = np.arange(len(batch))
         return Scored(

@@ -2,35 +2,43 @@
 there can be none."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import scipy
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from logitlab.arrays import Floats, Ints
-from logitlab.dataset.prepared import Dataset
-from logitlab.features.mapping import Mapping
+from logitlab.dataset.prepared import Dataset, Prepared
+from logitlab.features.mapping import Mapping, Term
+from logitlab.fitting.column_tests import ColumnTest, column_groups, column_tests
 from logitlab.fitting.strays import Cell, Trimmed, trimmed
 from logitlab.logistic.design import Design
 from logitlab.logistic.inference import (
+    Collinearity,
     Errors,
     Estimates,
     Submodel,
     collinearity,
     covariances,
-    inverted,
 )
 from logitlab.logistic.objective import Objective
-from logitlab.logistic.separation import Kind, fit_unpenalised, guard_of, separating_terms
-from logitlab.logistic.submodels import rises_without, separate_fits
+from logitlab.logistic.separation import (
+    Kind,
+    Unpenalised,
+    fit_unpenalised,
+    separating_terms,
+)
+from logitlab.logistic.submodels import separate_fits
 
 FEWEST_EVENTS_PER_TERM = 3
 FEWEST_GROUPS = 20
 INFLATED = 10
 # Rows × terms², summed over the profiled terms: about two seconds' work.
 PROFILE_WORK = 6e8
+# Log odds per standard deviation. A crude estimate or interval beyond this is running off to
+# infinity.
+BOUNDLESS = 30
 
 Withheld = Literal["few events", "unsettled", "separated", "few groups", "no terms"]
 
@@ -53,15 +61,6 @@ class Ratio(Struct, frozen=True):
     crude: tuple[float, float, float]  # from the column alone, with its interval
 
 
-class ColumnTest(Struct, frozen=True):
-    """Whether a column, with its pairs, adds to all the others; or a named pair does."""
-
-    name: str
-    statistic: float
-    freedom: int
-    p_value: float
-
-
 class Odds(Struct, frozen=True):
     """The classical fit, and what stood in its way."""
 
@@ -73,9 +72,8 @@ class Odds(Struct, frozen=True):
     errors: Errors
     strays: list[Cell]  # rare levels of one outcome, whose rows are set aside
     references: list[Cell]
-    twins: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # each aliased term, and what it follows from
+    # Each aliased term, and what it follows from.
+    twins: dict[str, list[str]] = field(default_factory=dict)
     inflated: list[str] = field(default_factory=list)
     withheld: Withheld | None = None
     ratios: list[Ratio] = field(default_factory=list)
@@ -98,191 +96,146 @@ def infer(
     most_profiled: int | None,
 ) -> Odds:
     prepared, rest = dataset.prepared, trimmed(dataset, straight)
-    mapping, design = rest.mapping, design_for(rest)
+    design = design_for(rest)
     objective = Objective.of(design, 0.0)
     plain = fit_unpenalised(objective)
-    kind, names = plain.kinds[0], mapping.names
-    separating = (
-        separating_terms(objective, plain, mapping.owners)
-        if "complete" in kind
-        else np.zeros(0, int)
-    )
     collinear = collinearity(objective) if design.terms < design.rows else None
-    terms = int(collinear.kept.sum()) - 1 if collinear else design.terms
     by_class = design.totals.sum(axis=0)
-    events = float(
-        by_class.min() * (design.rows / by_class.sum() if prepared.weight_kind == "survey" else 1)
-    )
-    reasons: dict[Withheld, object] = {
-        "no terms": not terms,
-        "few events": collinear is None or events < FEWEST_EVENTS_PER_TERM * terms,
-        "unsettled": kind == "unknown",
-        "separated": kind != "none" and (design.outputs > 1 or prepared.errors != "model"),
-        "few groups": 0 < prepared.groups < FEWEST_GROUPS,
-    }
-    withheld = next((reason for reason, applies in reasons.items() if applies), None)
-    ratios, tests = [], []
-    if collinear and not withheld:
-        (columns,) = collinear.kept.nonzero()
-        smaller = design if collinear.kept.all() else design.only(columns[1:] - 1)
-        fit = _Fit(
-            mapping.only(columns[1:] - 1),
-            smaller,
-            plain.solution.theta[0][:, columns],
-            prepared.errors,
-        )
-        ratios = list(
-            fit.ratios(rest, prepared.classes, most_profiled if kind != "none" else False)
-        )
-        tests = fit.tests()
-    inflation = np.nan_to_num(collinear.inflation) if collinear else np.zeros(0)
-    return Odds(
-        kind,
-        list(
-            dict.fromkeys(
-                axis.name for at in separating for axis in mapping.bases[mapping.owners[at]].axes
-            )
-        ),
+    rows_per_weight = design.rows / by_class.sum() if prepared.weight_kind == "survey" else 1
+    odds = Odds(
+        plain.kinds[0],
+        _separating_columns(objective, plain, rest.mapping),
         design.rows,
-        events,
-        terms,
+        float(by_class.min() * rows_per_weight),
+        int(collinear.kept.sum()) - 1 if collinear else design.terms,
         prepared.errors,
         rest.strays,
         rest.references,
-        {names[term]: [names[at] for at in others] for term, others in collinear.partners.items()}
-        if collinear
-        else {},
-        [
-            names[at]
-            for at in np.argsort(-inflation.round(6), kind="stable")
-            if inflation[at] > INFLATED
-        ],
-        withheld,
-        ratios,
-        tests,
+    )
+    if not collinear:
+        return replace(odds, withheld="few events")
+    odds = _with_collinearity(odds, collinear, rest.mapping.names)
+    if withheld := _reason_to_withhold(odds, prepared):
+        return replace(odds, withheld=withheld)
+
+    (columns,) = collinear.kept.nonzero()
+    theta = plain.solution.theta[0]
+    smaller = design if collinear.kept.all() else design.only(columns[1:] - 1)
+    contrasts = rest.mapping.only(columns[1:] - 1).per_unit(np.eye(len(columns))).T
+    if odds.is_firth:
+        adjusted = _by_firth(smaller, contrasts, most_profiled)
+    else:
+        adjusted = _by_likelihood(smaller, contrasts, theta[:, columns], odds.errors)
+    crude = _crude(design, rest.mapping, odds.errors)
+    return replace(
+        odds,
+        ratios=list(_ratios(rest, prepared.classes, columns, adjusted, crude)),
+        tests=column_tests(design, rest.mapping, theta, collinear, odds.errors),
     )
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """The unpenalised fit, on independent terms."""
+def _separating_columns(objective: Objective, plain: Unpenalised, mapping: Mapping) -> list[str]:
+    if plain.kinds[0] in ("none", "unknown"):
+        return []
+    bases = mapping.owners[separating_terms(objective, plain, mapping.owners)]
+    return list(dict.fromkeys(axis.name for at in bases for axis in mapping.bases[at].axes))
 
-    mapping: Mapping
-    design: Design
-    theta: Floats
-    errors: Errors
 
-    def _groups(self, with_pairs: bool) -> dict[str, Ints]:
-        """The design's columns of each column and pair. A pair alone needs its columns too."""
-        own = [
-            [axis.column for axis in self.mapping.bases[basis].axes]
-            for basis in self.mapping.owners.tolist()
+def _with_collinearity(odds: Odds, collinear: Collinearity, names: list[str]) -> Odds:
+    inflation = np.nan_to_num(collinear.inflation)
+    worst_first = np.argsort(-inflation.round(6), kind="stable")
+    partners = collinear.partners.items()
+    return replace(
+        odds,
+        twins={names[term]: [names[at] for at in others] for term, others in partners},
+        inflated=[names[at] for at in worst_first if inflation[at] > INFLATED],
+    )
+
+
+def _reason_to_withhold(odds: Odds, prepared: Prepared) -> Withheld | None:
+    reasons: dict[Withheld, bool] = {
+        "no terms": not odds.terms,
+        "few events": odds.events < FEWEST_EVENTS_PER_TERM * odds.terms,
+        "unsettled": odds.separation == "unknown",
+        "separated": odds.is_firth and (prepared.outputs > 1 or odds.errors != "model"),
+        "few groups": 0 < prepared.groups < FEWEST_GROUPS,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _by_likelihood(design: Design, contrasts: Floats, theta: Floats, errors: Errors) -> Estimates:
+    model = Submodel(np.arange(theta.shape[1]), theta)
+    (covariance,) = covariances(design, [model], errors)
+    for_each_class = np.kron(np.eye(design.classes - 1), contrasts)
+    return Estimates.wald(for_each_class, model.against_first, covariance)
+
+
+def _by_firth(design: Design, contrasts: Floats, most_profiled: int | None) -> Estimates:
+    from logitlab.logistic.firth import firth  # SciPy's optimisers take a while to load
+
+    affordable = max(int(PROFILE_WORK / (design.rows * len(contrasts) ** 2 + 2e6)), 2)
+    return firth(design, contrasts, affordable if most_profiled is None else most_profiled)
+
+
+def _crude(design: Design, mapping: Mapping, errors: Errors) -> Floats:
+    """Per unit: (value and ends, later classes, design's columns). NaN where a column alone has no
+    finite estimate. A pair is fitted with its two columns."""
+    groups, outcomes = column_groups(mapping), design.classes - 1
+    intercept = np.zeros(1, int)
+
+    def with_sides(names: tuple[str, ...]) -> Ints:
+        sides = [
+            groups[name,] for name in dict.fromkeys(names) if len(names) > 1 and (name,) in groups
         ]
-        groups: dict[str, list[int]] = {}
-        for at, columns in enumerate(own, 1):
-            for name in [
-                " × ".join(columns),
-                *(columns if with_pairs and len(columns) > 1 else ()),
-            ]:
-                groups.setdefault(name, []).append(at)
-        return {name: np.array(columns) for name, columns in groups.items()}
+        return np.concatenate([intercept, *sides, groups[names]])
 
-    def ratios(
-        self, rest: Trimmed, classes: list[str], firth_profiles: int | bool | None
-    ) -> Iterator[Ratio]:
-        """By Firth's method unless `firth_profiles` is False."""
-        mapping, size = self.mapping, 1 + len(self.mapping.terms)
-        contrasts = mapping.per_unit(np.eye(size)).T
-        if firth_profiles is False:
-            model = Submodel(np.arange(size), self.theta)
-            (covariance,) = covariances(self.design, [model], self.errors)
-            adjusted = Estimates.wald(
-                np.kron(np.eye(len(classes) - 1), contrasts), model.against_first, covariance
-            )
-        else:
-            from logitlab.logistic.firth import firth  # SciPy's optimisers take a while to load
-
-            affordable = max(int(PROFILE_WORK / (self.design.rows * size**2 + 2e6)), 2)
-            adjusted = firth(
-                self.design, contrasts, affordable if firth_profiles is None else firth_profiles
-            )
-        units = mapping.units()[1]
-        crude = self._crude(len(classes) - 1) / np.r_[1.0, units]
-        for at in range(len(adjusted.value)):
-            outcome, column = divmod(at, size)
-            name, effect, reference, rows, step = "intercept", "", "", self.design.rows, 0.0
-            if column:
-                term = mapping.terms[column - 1]
-                basis = mapping.bases[term.basis]
-                name, effect, reference = term.name, basis.name, rest.reference_of(basis, term)
-                rows = rest.rows.get(term.name, rows)
-                if any(
-                    shape == "line" and axis.part != "presence"
-                    for axis, shape in zip(basis.axes, term.shapes, strict=True)
-                ):
-                    step = float(
-                        10 ** np.trunc(np.log10(abs(units[column - 1]) * term.sd).round(9))
-                    )
-            numbers = (
-                float(getattr(adjusted, own)[at])
-                for own in ("value", "error", "low", "high", "p_value")
-            )
-            yield Ratio(
-                name, effect, classes[1 + outcome], reference, rows, step, *numbers,  # type: ignore[arg-type, call-arg]
-                bool(adjusted.profiled[at]), tuple(crude[:, outcome, column].tolist()),
-            )  # fmt: skip
-
-    def _crude(self, outcomes: int) -> Floats:
-        """(value and ends, outcomes, columns). NaN where a column alone has no finite estimate."""
-        groups = self._groups(with_pairs=False)
-        mains = {
-            name: [groups.get(side, []) for side in name.split(" × ") if side != name]
-            for name in groups
-        }
-        models = separate_fits(
-            self.design,
-            [np.concatenate([[0], *mains[name], own]).astype(int) for name, own in groups.items()],
-        )
-        crude = np.full((3, outcomes, 1 + len(self.mapping.terms)), np.nan)
-        for own, model, covariance in zip(
-            groups.values(), models, covariances(self.design, models, self.errors), strict=True
-        ):
-            estimates = Estimates.wald(np.eye(len(covariance)), model.against_first, covariance)
-            values = np.reshape(
-                [estimates.value, estimates.low, estimates.high], (3, outcomes, -1)
-            )[..., -len(own) :]
-            is_finite = (values[2] - values[1]) * self.mapping.spreads[own - 1] < 30
-            crude[..., own] = np.where(
-                is_finite & (np.abs(values[0] * self.mapping.spreads[own - 1]) < 30), values, np.nan
-            )
-        return crude
-
-    def tests(self) -> list[ColumnTest]:
-        groups, size, outcomes = (
-            self._groups(with_pairs=True),
-            self.theta.shape[1],
-            max(len(self.theta) - 1, 1),
-        )
-        if self.errors == "model":
-            statistics = 2 * rises_without(
-                guard_of(Objective.of(self.design, 0.0)), self.theta, list(groups.values())
-            )
-        else:
-            model = Submodel(np.arange(size), self.theta)
-            (covariance,) = covariances(self.design, [model], self.errors)
-            places = [
-                (own + size * np.arange(outcomes)[:, None]).ravel() for own in groups.values()
-            ]
-            theta = model.against_first
-            statistics = np.array(
-                [theta[own] @ inverted(covariance[own][:, own]) @ theta[own] for own in places]
-            )
-        return [
-            ColumnTest(
-                name,
-                statistic,
-                len(own) * outcomes,
-                float(scipy.special.chdtrc(len(own) * outcomes, statistic)),
-            )
-            for (name, own), statistic in zip(groups.items(), statistics.tolist(), strict=True)
+    models = separate_fits(design, list(map(with_sides, groups)))
+    crude = np.full((3, outcomes, 1 + design.terms), np.nan)
+    fitted = zip(groups.values(), models, covariances(design, models, errors), strict=True)
+    for columns, model, covariance in fitted:
+        with np.errstate(invalid="ignore"):  # without an optimum, the covariance is only noise
+            wald = Estimates.wald(np.eye(len(covariance)), model.against_first, covariance)
+        ends = np.reshape([wald.value, wald.low, wald.high], (3, outcomes, -1))[
+            ..., -len(columns) :
         ]
+        reach = np.maximum(np.abs(ends[0]), ends[2] - ends[1]) * mapping.spreads[columns - 1]
+        crude[..., columns] = np.where(reach < BOUNDLESS, ends, np.nan)
+    return np.asarray(crude / np.r_[1.0, mapping.units()[1]])
+
+
+def _ratios(
+    rest: Trimmed, classes: list[str], columns: Ints, adjusted: Estimates, crude: Floats
+) -> Iterator[Ratio]:
+    """`adjusted` is for the design's `columns`, class after class."""
+    mapping, units = rest.mapping, rest.mapping.units()[1]
+    for at in range(len(adjusted.value)):
+        outcome, column = at // len(columns), columns[at % len(columns)]
+        name, effect, reference, step = "intercept", "", "", 0.0
+        if column:
+            term = mapping.terms[column - 1]
+            basis = mapping.bases[term.basis]
+            name, effect, reference = term.name, basis.name, rest.reference_of(basis, term)
+            step = _round_step(mapping, term, units[column - 1])
+        value, low, high = crude[:, outcome, column].tolist()
+        yield Ratio(
+            term=name,
+            effect=effect,
+            outcome=classes[1 + outcome],
+            reference=reference,
+            rows=rest.rows.get(name, rest.count),
+            step=step,
+            value=float(adjusted.value[at]),
+            error=float(adjusted.error[at]),
+            low=float(adjusted.low[at]),
+            high=float(adjusted.high[at]),
+            p_value=float(adjusted.p_value[at]),
+            profiled=bool(adjusted.profiled[at]),
+            crude=(value, low, high),
+        )
+
+
+def _round_step(mapping: Mapping, term: Term, unit: float) -> float:
+    sides = zip(mapping.bases[term.basis].axes, term.shapes, strict=True)
+    if not any(shape == "line" and axis.part != "presence" for axis, shape in sides):
+        return 0.0
+    return float(10 ** np.trunc(np.log10(abs(unit) * term.sd).round(9)))

@@ -1,8 +1,9 @@
 """Choosing how many effects to keep, by cross-validated elimination."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,49 +49,57 @@ def select(
 
     On a large table the units are dropped on its sample, and the chosen ones fitted to all rows.
     """
-    plan, outer = Plan.of(study), 1 + len(study.folds)
-    train, owners, final = plan.train, plan.owners, np.arange(outer)
-    # The curve uses the overall λ. A nested fold repeats all of it, at its own λ.
-    lams = np.r_[np.full(outer, lam[0]), lam[owners[outer:]]]
-    if study.nested:
-        final = np.r_[0, len(train) + np.arange(outer - 1)]
-        train, owners, lams = (
-            np.vstack([train, train[1:outer]]),
-            np.r_[owners, owners[1:outer]],
-            np.r_[lams, lam[1:]],
-        )
-    study = replace(study, references=None)
-    objective = study.in_outline.objective(lams, train, owners)
+    plan, study = Plan.of(study), replace(study, references=None)
+    fits = _Fits.of(plan, lam, study.nested)
+    objective = study.in_outline.objective(fits.lam, fits.train, fits.owners)
     strength = (
-        squared_coefficients
-        if units.are_terms and study.learned is None
-        else variances(objective.design, units)
+        squared_coefficients if study.are_plain_terms(units) else variances(objective.design, units)
     )
-    steps = iter(
-        watch(
-            eliminate(
-                objective,
-                sizes,
-                units,
-                strength,
-                study.tolerance,
-                None if start is None else start[owners],
-            ),
-            len(sizes),
-        )
-    )
-    gains, thetas, survival = [], list[Floats](), np.full((outer, len(units)), len(sizes))
+    first = None if start is None else start[fits.owners]
+    steps = watch(eliminate(objective, sizes, units, strength, study.tolerance, first), len(sizes))
+
+    curves, thetas, survival = _follow(iter(steps), plan, fits.final, gain)
+    chosen = plan.choices(-curves, one_se, len(sizes) - 1)
+    theta = thetas[np.arange(len(chosen)), chosen]
+
+    # What ships is fitted exactly; and if a sample stood in for the table, so is each fold's.
+    gone = (survival > chosen[:, None])[:, units.owner]
+    refitted = list(range(len(chosen) if study.design.outline else 1))
+    smaller = study.objective(fits.lam[fits.final]).without(gone).fits(refitted)
+    theta[refitted] = fit(smaller, start=theta[refitted]).theta
+    return Selection(np.array(sizes[::-1]), curves[: len(study.folds)], survival, chosen, theta)
+
+
+class _Fits(NamedTuple):
+    """All the fits that eliminate side by side: the plan's first."""
+
+    train: Bools
+    owners: Ints
+    lam: Floats
+    final: Ints  # which of them give the model, and each fold's twin of it
+
+    @staticmethod
+    def of(plan: Plan, lam: Floats, nested: bool) -> "_Fits":
+        """The outer folds draw the curve, at the overall λ. That λ has seen their rows, so a nested
+        fold's twin is one more fit, at the fold's own."""
+        outer = 1 + plan.counts[0]
+        lams = np.r_[np.full(outer, lam[0]), lam[plan.owners[outer:]]]
+        if not nested:
+            return _Fits(plan.train, plan.owners, lams, np.arange(outer))
+        again = np.r_[np.arange(len(plan.train)), 1:outer]
+        final = np.r_[0, len(plan.train) : len(again)]
+        return _Fits(plan.train[again], plan.owners[again], np.r_[lams, lam[1:]], final)
+
+
+def _follow(
+    steps: Iterator[tuple[Floats, Bools]], plan: Plan, final: Ints, gain: Gain
+) -> tuple[Floats, Floats, Ints]:
+    """By rising size: the held-out gains, and the `final` fits' coefficients. And their units'
+    survival."""
+    gains, thetas, dropped = [], [], list[Bools]()
     while batch := list(islice(steps, SIZES_PER_PASS)):
         theta = np.stack([theta for theta, _ in batch], axis=1)
         gains.append(gain(theta[1 : len(plan.train)], plan.held))
-        thetas.extend(theta[final].swapaxes(0, 1))
-        survival -= sum(kept[final] for _, kept in batch)
-    curves = np.hstack(gains)[:, ::-1]
-    chosen = plan.choices(-curves, one_se, len(sizes) - 1)
-
-    theta = np.array([thetas[-1 - size][at] for at, size in enumerate(chosen)])
-    gone = (survival > chosen[:, None])[:, units.owner]
-    finished = list(range(outer if study.design.outline else 1))
-    smaller = study.objective(lams[final]).without(gone).fits(finished)
-    theta[finished] = fit(smaller, start=theta[finished]).theta
-    return Selection(np.array(sizes[::-1]), curves[: outer - 1], survival, chosen, theta)
+        thetas.append(theta[final])
+        dropped.extend(~kept[final] for _, kept in batch)
+    return np.hstack(gains)[:, ::-1], np.hstack(thetas)[:, ::-1], np.sum(dropped, axis=0)

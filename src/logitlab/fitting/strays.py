@@ -5,6 +5,7 @@ aside gives the others their ordinary maximum-likelihood estimates.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -36,7 +37,7 @@ class Trimmed:
 
     batches: Blocks[Batch]
     mapping: Mapping
-    totals: Floats  # (1, classes)
+    totals: Floats  # (classes,)
     count: int
     strays: list[Cell]
     references: list[Cell]
@@ -56,65 +57,66 @@ def _slots(axis: Axis, batch: Batch) -> Ints:
     return np.isnan(values) * (axis.slots - 1) if axis.knots else values.astype(int)
 
 
-def trimmed(dataset: Dataset, mapping: Mapping) -> Trimmed:
-    classes = len(dataset.prepared.classes)
-    marked = {
-        term.basis for term in mapping.terms if term.shapes != ("line",) and len(term.shapes) == 1
-    }
-    axes = [mapping.bases[basis].axes[0] for basis in sorted(marked)]
+class _Counts(NamedTuple):
+    """Of some rows, by class."""
 
-    def counted(batches: Blocks[Batch]) -> tuple[Floats, int, dict[Axis, Ints]]:
-        totals, count, tables = batches.sum(
+    totals: Floats  # weights
+    rows: int
+    tables: dict[Axis, Ints]  # (slots, classes)
+
+    @staticmethod
+    def of(batches: Blocks[Batch], axes: list[Axis], classes: int) -> "_Counts":
+        def crosstab(axis: Axis, batch: Batch) -> Ints:
+            cell = _slots(axis, batch) * classes + batch.label
+            return np.bincount(cell, minlength=axis.slots * classes).reshape(-1, classes)
+
+        totals, rows, tables = batches.sum(
             lambda batch: (
                 np.bincount(batch.label, batch.weight, classes) * 1.0,
                 len(batch),
-                [
-                    np.bincount(
-                        _slots(own, batch) * classes + batch.label, minlength=own.slots * classes
-                    )
-                    for own in axes
-                ],
+                [crosstab(axis, batch) for axis in axes],
             )
         )
-        return (
-            totals[None],
-            count,
-            {axis: table.reshape(-1, classes) for axis, table in zip(axes, tables, strict=True)},
-        )
+        return _Counts(totals, rows, dict(zip(axes, tables, strict=True)))
 
-    batches = dataset.batches()
-    totals, count, tables = counted(batches)
-    aside = _strays(tables, count)
-    strays = [
-        Cell(axis.column, str(axis.labels[slot]), int(tables[axis][slot].sum()))
-        for axis, slot in aside
-    ]
-    if aside:
+    def cell(self, axis: Axis, slot: int) -> Cell:
+        return Cell(axis.column, str(axis.labels[slot]), int(self.tables[axis][slot].sum()))
+
+
+def trimmed(dataset: Dataset, mapping: Mapping) -> Trimmed:
+    classes, batches = len(dataset.prepared.classes), dataset.batches()
+    with_levels = {
+        term.basis for term in mapping.terms if term.shapes != ("line",) and len(term.shapes) == 1
+    }
+    axes = [mapping.bases[basis].axes[0] for basis in sorted(with_levels)]
+    before = counts = _Counts.of(batches, axes, classes)
+    if aside := _strays(before.tables, before.rows):
         batches = batches.expand(
             lambda batch: batch.where(
-                ~np.any([_slots(axis, batch) == slot for axis, slot in aside], axis=0)
+                np.all([_slots(axis, batch) != slot for axis, slot in aside], 0)
             )
         )
-        totals, count, tables = counted(batches)
-    sizes = {axis: table.sum(axis=1) for axis, table in tables.items()}
-    firsts = {axis: int(own.astype(bool).argmax()) for axis, own in sizes.items() if not axis.knots}
+        counts = _Counts.of(batches, axes, classes)
+    sizes = {axis: table.sum(axis=1) for axis, table in counts.tables.items()}
+    # Where the usual reference has no rows left, the next level takes its place.
+    references = {axis: int((size > 0).argmax()) for axis, size in sizes.items() if not axis.knots}
     kept, rows = [], {}
     for at, term in enumerate(mapping.terms):
-        sides = [
-            (axis, _slot_of(axis, shape))
-            for axis, shape in zip(mapping.bases[term.basis].axes, term.shapes, strict=True)
-            if axis in sizes
-        ]
-        if all(sizes[axis][slot] and slot != firsts.get(axis) for axis, slot in sides):
+        shapes = zip(mapping.bases[term.basis].axes, term.shapes, strict=True)
+        sides = [(axis, _slot_of(axis, shape)) for axis, shape in shapes if axis in sizes]
+        if all(sizes[axis][slot] and slot != references.get(axis) for axis, slot in sides):
             kept.append(at)
-            rows |= {
-                term.name: int(sizes[axis][slot]) for axis, slot in sides if len(term.shapes) == 1
-            }
-    references = [
-        Cell(axis.column, str(axis.labels[slot]), int(sizes[axis][slot]))
-        for axis, slot in firsts.items()
-    ]
-    return Trimmed(batches, mapping.only(kept), totals, count, strays, references, rows)
+            if sides and len(term.shapes) == 1:
+                rows[term.name] = counts.cell(*sides[0]).rows
+    return Trimmed(
+        batches,
+        mapping.only(kept),
+        counts.totals,
+        counts.rows,
+        [before.cell(*stray) for stray in aside],
+        [counts.cell(*reference) for reference in references.items()],
+        rows,
+    )
 
 
 def _slot_of(axis: Axis, shape: str) -> int:
@@ -127,18 +129,13 @@ def _strays(tables: dict[Axis, Ints], rows: int) -> list[tuple[Axis, int]]:
     pure = {
         (axis, slot): table[slot]
         for axis, table in tables.items()
-        for slot in (table.any(axis=1) & ~table.all(axis=1)).nonzero()[0].tolist()
+        for slot in np.flatnonzero(table.any(axis=1) & ~table.all(axis=1)).tolist()
         if slot or not axis.knots
     }
     if not pure:
         return []
     lost, totals = np.sum(list(pure.values()), axis=0), next(iter(tables.values())).sum(axis=0)
-    are_tiny = (
-        all(counts.sum() < FEWEST_SHARING for counts in pure.values())
-        and (5 * lost <= totals).all()
-    )
-    return (
-        list(pure)
-        if are_tiny or (lost.sum() <= MOST_SHARE * rows and (2 * lost <= totals).all())
-        else []
-    )
+    are_tiny = all(counts.sum() < FEWEST_SHARING for counts in pure.values())
+    if are_tiny and (5 * lost <= totals).all():
+        return list(pure)
+    return list(pure) if lost.sum() <= MOST_SHARE * rows and (2 * lost <= totals).all() else []

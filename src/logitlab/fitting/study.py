@@ -10,7 +10,8 @@ from msgspec import Struct
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.dataset.splits import Folds
 from logitlab.logistic.design import Design
-from logitlab.logistic.newton import SCORING
+from logitlab.logistic.elimination import Units
+from logitlab.logistic.newton import EXACT, SCORING
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import GUARD_LAMBDA
 from logitlab.scoring.decisions import Threshold
@@ -19,8 +20,9 @@ from logitlab.scoring.scores import Scores
 
 # Learned terms overlap, so they have no fit without a penalty. This much stands in for less.
 LEAST_LEARNED_LAMBDA = 1e-3
-# For a learned model's fits that are only scored: a share of J, far below any standard error.
-LEARNED_SCORING = 1e-7
+# How far above their minima a learned model's fits may stay, as a share of J: those on the way
+# to a choice, and those whose scores are reported. Both are far below any standard error.
+LEARNED_SCORING, LEARNED_REPORTED = 1e-6, 1e-10
 
 
 class Candidate(Struct, frozen=True):
@@ -68,6 +70,10 @@ class Study:
         return SCORING if self.learned is None else LEARNED_SCORING
 
     @property
+    def reported_tolerance(self) -> float:
+        return EXACT if self.learned is None else LEARNED_REPORTED
+
+    @property
     def in_outline(self) -> "Study":
         """On a large table's sample."""
         return replace(self, design=self.design.outline or self.design)
@@ -86,12 +92,17 @@ class Study:
         if self.bounded is not None:
             objective = replace(objective, bounded=np.r_[False, self.bounded])
         if self.learned is not None:
-            own = self.learned[np.arange(len(train)) if owners is None else owners]
-            factor = np.insert(np.where(np.isinf(own), 1.0, own), 0, 0.0, axis=1)
-            objective = replace(objective, factor=factor).without(np.isinf(own))
+            penalties = self.learned[np.arange(len(train)) if owners is None else owners]
+            absent = np.isinf(penalties)
+            factor = np.insert(np.where(absent, 1.0, penalties), 0, 0.0, axis=1)
+            objective = replace(objective, factor=factor).without(absent)
         if self.references is not None and not objective.lam.any():
             objective = objective.without(self.references)
         return objective
+
+    def are_plain_terms(self, units: Units) -> bool:
+        """Whether the units can be compared by their coefficients."""
+        return units.are_terms and self.learned is None
 
     def inner_folds(self) -> list[Folds]:
         if not self.nested:
@@ -111,15 +122,13 @@ class Study:
         )
         if not threshold.is_fitted:
             return thresholds
-        rankings = [
-            own.pooled for own in tallies(self.design, theta[1:], folds.held, thresholds[1:])
-        ]
+        held_out = tallies(self.design, theta[1:], folds.held, thresholds[1:])
         # A fold's accuracy must not come from a threshold that was fitted to its own labels.
         for fit, train in enumerate(folds.whole_and_train):
-            if inside := [
-                own for own, held in zip(rankings, folds.held, strict=True) if (held & train).any()
-            ]:
-                thresholds[fit] = threshold.choose(reduce(add, inside))
+            (inside,) = (folds.held & train).any(axis=1).nonzero()
+            if len(inside):
+                pooled = reduce(add, (held_out[fold].pooled for fold in inside))
+                thresholds[fit] = threshold.choose(pooled)
         return thresholds
 
     def baseline(self) -> Candidate:

@@ -41,14 +41,21 @@ class Plan:
     def of(study: Study) -> "Plan":
         folds, inner = study.folds, study.inner_folds()
         counts = [len(folds), *map(len, inner)]
+        inner_owners = np.repeat(np.arange(1, len(counts)), counts[1:])
         return Plan(
-            np.vstack([folds.whole_and_train, *(own.train for own in inner)]),
-            np.r_[
-                np.arange(1 + len(folds)), np.repeat(np.arange(1, len(counts)), counts[1:])
-            ].astype(int),
-            np.vstack([folds.held, *(own.held for own in inner)]),
+            np.vstack([folds.whole_and_train, *(inside.train for inside in inner)]),
+            np.r_[np.arange(1 + len(folds)), inner_owners],
+            np.vstack([folds.held, *(inside.held for inside in inner)]),
             counts,
         )
+
+    def distinct(self, by_owner: bool) -> tuple[Ints, Ints]:
+        """The fits that differ, and each fit's place among them. Fold a inside fold b has the rows
+        of fold b inside fold a, and is the same fit unless each owner has its own terms."""
+        places: dict[tuple[bytes, int], int] = {}
+        keys = zip(map(np.ndarray.tobytes, self.train), self.owners * by_owner, strict=True)
+        place = np.array([places.setdefault(key, len(places)) for key in keys])
+        return np.unique(place, return_index=True)[1], place
 
     def choices(self, losses: Floats, one_se: bool, otherwise: int) -> Ints:
         """From `losses` (fits − 1, variants): the variant overall, then each fold's. A nested fold
@@ -56,7 +63,7 @@ class Plan:
         outer, *inner = np.split(losses, np.cumsum(self.counts)[:-1])
         chosen = np.full(1 + self.counts[0], simplest_good(outer, one_se))
         chosen[1 : 1 + len(inner)] = [
-            simplest_good(own, one_se) if len(own) else otherwise for own in inner
+            simplest_good(inside, one_se) if len(inside) else otherwise for inside in inner
         ]
         return chosen
 
@@ -75,19 +82,10 @@ class Tuning:
 
 def tune(study: Study, lambdas: Floats, one_se: bool, watch: Watch = unwatched) -> Tuning:
     plan, outer = Plan.of(study), 1 + len(study.folds)
-    # Unless each has its own terms, fold a inside fold b is fold b inside fold a, and is fitted
-    # once.
-    owners, first = plan.owners * (study.learned is not None), dict[tuple[bytes, int], int]()
-    index = np.array(
-        [
-            first.setdefault((rows.tobytes(), owner), len(first))
-            for rows, owner in zip(plan.train, owners, strict=True)
-        ]
-    )
-    distinct = np.unique(index, return_index=True)[1]
+    distinct, place = plan.distinct(by_owner=study.learned is not None)
     objective = study.objective(1.0, plan.train[distinct], plan.owners[distinct])
     solutions = list(watch(path(objective, lambdas.tolist(), study.tolerance), len(lambdas)))
-    thetas = np.stack([solution.theta for solution in solutions], axis=1)[index]
+    thetas = np.stack([solution.theta for solution in solutions], axis=1)[place]
 
     losses = held_out_scores(study.design, thetas[1:], plan.held, "log_loss")
     choice = plan.choices(losses, one_se, int(np.abs(lambdas - 1).argmin()))

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from logitlab.arrays import Bools, Floats, Ints
-from logitlab.logistic.objective import Bend, Objective
+from logitlab.logistic.objective import Bend, Objective, places_of
 
 # Relative to the diagonal, so that collinear columns factor whatever their units.
 DAMPING = 1e-13
@@ -35,23 +35,23 @@ class Factor(NamedTuple):
     def of(system: System, l2: Floats, moving: Bools) -> "Factor":
         """`l2` and `moving` are for all the fit's coefficients, flattened."""
         places, hessian = system
-        (own,) = moving[places].nonzero()
-        diagonal = (hessian.diagonal() + l2[places])[own] * (1.0 + DAMPING)
+        (used,) = moving[places].nonzero()
+        diagonal = (hessian.diagonal() + l2[places])[used] * (1.0 + DAMPING)
         diagonal[diagonal == 0] = 1.0
         for damping in (1.0, 1 + 1e-10, 1 + 1e-7, 1 + 1e-4, 1.1, 100.0):
             matrix = (
-                hessian.copy() if len(own) == len(places) else hessian.take(own, 0).take(own, 1)
+                hessian.copy() if len(used) == len(places) else hessian.take(used, 0).take(used, 1)
             )
-            matrix.ravel()[:: len(own) + 1] = diagonal * damping
+            matrix.ravel()[:: len(used) + 1] = diagonal * damping
             lower, failed = scipy.linalg.lapack.dpotrf(matrix.T, 1, 0, 1)  # lower, in place
             if not failed:
                 break
-        return Factor(places[own], lower)
+        return Factor(places[used], lower)
 
     def solve(self, vector: Floats, out: Floats) -> None:
         places, lower = self
         if len(lower):
-            # For one large vector, this is twice as fast as LAPACK's own solve.
+            # For one large vector, this is twice as fast as LAPACK's used solve.
             substitute = scipy.linalg.blas.dtrsv  # matrix, vector, stride, offset, lower, transpose
             half = substitute(lower, vector[places], 1, 0, 1)
             out[places] = substitute(lower, half, 1, 0, 1, 1)
@@ -78,9 +78,7 @@ class Curvature:
         outputs, columns = self._shape
         systems = []
         for bend in bends:
-            places = (bend.columns + columns * np.arange(outputs)[:, None]).reshape(
-                len(bend.blocks), -1
-            )
+            places = places_of(bend.columns, outputs, columns).reshape(len(bend.blocks), -1)
             systems.append(list(map(System, places, bend.blocks)))
         for turn, fit in enumerate(fits.nonzero()[0].tolist()):
             self._systems[fit] = systems[turn % len(bends)]
@@ -107,7 +105,7 @@ class Curvature:
 
     def times(self, vectors: Floats) -> Floats:
         flat = self._flat(vectors)
-        return np.array([self._times(fit, own) for fit, own in enumerate(flat)]).reshape(
+        return np.array([self._times(fit, vector) for fit, vector in enumerate(flat)]).reshape(
             vectors.shape
         )
 

@@ -63,7 +63,9 @@ class DesignRows:
     def only(self, columns: Ints) -> "DesignRows":
         """`columns` rise from the intercept's, and have all or none of a category's levels."""
         codes = tuple(
-            np.searchsorted(columns, own) for own in self.codes if np.isin(own[:1], columns).all()
+            np.searchsorted(columns, category)
+            for category in self.codes
+            if np.isin(category[:1], columns).all()
         )
         return replace(self, x=self.x.take(columns[columns < len(self.x)], axis=0), codes=codes)
 

@@ -40,7 +40,7 @@ class Units:
         """(fits, units), from (fits, terms)."""
         if self.are_terms:
             return by_term
-        return np.array([np.bincount(self.owner, own, len(self)) for own in by_term])
+        return np.array([np.bincount(self.owner, fit, len(self)) for fit in by_term])
 
 
 def eliminate(
@@ -72,7 +72,7 @@ def eliminate(
             theta = solver.solve(objective, theta, tolerance).theta
         else:
             alone = (objective.fits([fit]) for fit in range(len(objective)))
-            theta = np.concatenate([fit_unpenalised(own).solution.theta for own in alone])
+            theta = np.concatenate([fit_unpenalised(fit).solution.theta for fit in alone])
         whole = np.zeros(whole.shape)
         whole[..., columns] = theta
         yield whole, kept
@@ -85,11 +85,11 @@ def squared_coefficients(theta: Floats) -> Floats:
 def variances(design: Design, units: Units) -> Callable[[Floats], Floats]:
     """How much each unit's share of the log odds varies over the rows, whatever its terms."""
     members, columns = [1 + terms for terms in units.members()], 1 + design.terms
-    groups = [own for own in members if len(own) > 1 and own[-1] < design.dense]
+    groups = [group for group in members if len(group) > 1 and group[-1] < design.dense]
     squares, blocks = design.blocks.sum(
         lambda block: (
             np.r_[np.square(block.x) @ block.weight, block.by_level(block.weight, columns)],
-            [grams(block.x[own], block.weight) for own in groups],
+            [grams(block.x[group], block.weight) for group in groups],
         )
     )
 
@@ -97,12 +97,12 @@ def variances(design: Design, units: Units) -> Callable[[Floats], Floats]:
 
     def strength(theta: Floats) -> Floats:
         pulled = theta * squares
-        for own, gram in zip(groups, blocks, strict=True):
-            pulled[..., own] = theta[..., own] @ gram
+        for group, gram in zip(groups, blocks, strict=True):
+            pulled[..., group] = theta[..., group] @ gram
         total = units.totals((pulled * theta).sum(axis=1)[:, 1:] / squares[0])
         if design.levels:  # these are not centred
             means = (theta * shares)[..., 1:].swapaxes(0, 1)
-            total = total - sum(units.totals(own) ** 2 for own in means)
+            total = total - sum(units.totals(output) ** 2 for output in means)
         return np.asarray(total.clip(0))
 
     return strength

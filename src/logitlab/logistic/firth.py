@@ -94,7 +94,7 @@ def _reaches(function: Function, least: float, ways: Floats) -> Floats:
         return _constrained(lambda point: (float(-way @ point), -way), start, inside)
 
     ends = np.array([farthest(way, Z_95 * way) for way in ways]).reshape(ways.shape)
-    # Under separation the region can have lobes. One search may have search another's farther one.
+    # Under separation the region can have several arms. Another search may have met a longer one.
     for at, way in enumerate(ways):
         reach = np.nan_to_num(ends @ way, nan=-np.inf)
         if reach.max() > reach[at] + 1e-3:

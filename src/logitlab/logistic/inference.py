@@ -63,12 +63,16 @@ class Submodel:
 
     def sums(self, block: DesignRows) -> tuple[float, Floats, Floats]:
         """The loss, its gradient and the information, for the identified coefficients."""
-        x, own = block.x[self.columns], self.identified
+        x, identified = block.x[self.columns], self.identified
         raw = self.theta @ x
         information = loss.hessians(x, raw[None], block.weight[None], True)[0, 0]
         losses, slope = loss.loss_and_slope(raw, block.label)
         gradient = ((slope * block.weight) @ x.T).ravel()
-        return float(losses @ block.weight), gradient[own], information[own, own]
+        return (
+            float(losses @ block.weight),
+            gradient[identified],
+            information[identified, identified],
+        )
 
     def scores(self, block: DesignRows) -> Floats:
         """Each row's gradient of the loss: (identified coefficients, rows)."""
@@ -113,7 +117,7 @@ def score_spreads(
     """Σ s·sᵀ for each of the `scores` (coefficients, rows), over rows or else over groups; and
     the number of those groups."""
     if errors != "by group":
-        return design.blocks.sum(lambda block: [own @ own.T for own in scores(block)]), 0
+        return design.blocks.sum(lambda block: [rows @ rows.T for rows in scores(block)]), 0
 
     def of_block(block: DesignRows) -> tuple[Hashes, list[Floats]]:
         assert block.group is not None
@@ -121,13 +125,13 @@ def score_spreads(
 
     groups, sums = zip(*design.blocks.map(of_block).each(), strict=True)
     distinct, totals = _by_group(np.hstack(groups), list(map(np.hstack, zip(*sums, strict=True))))
-    return [own @ own.T for own in totals], len(distinct)
+    return [total @ total.T for total in totals], len(distinct)
 
 
 def _by_group(group: Hashes, scores: list[Floats]) -> tuple[Hashes, list[Floats]]:
     order = group.argsort(kind="stable")
     groups, starts = np.unique(group[order], return_index=True)
-    return groups, [np.add.reduceat(own[:, order], starts, axis=1) for own in scores]
+    return groups, [np.add.reduceat(rows[:, order], starts, axis=1) for rows in scores]
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,14 @@ class Collinearity:
     kept: Bools  # (1 + terms,)
     partners: dict[int, list[int]]  # each aliased term, and the terms that add up to it
     inflation: Floats  # (terms,): variance inflation factors, NaN where not kept
+    gram: Floats
+
+    def preferring_others(self, columns: Ints) -> Bools:
+        """As `kept`, but of `columns` only those that add to all the others."""
+        if not any(np.isin(terms, columns - 1).any() for terms in self.partners.values()):
+            return self.kept
+        order = np.argsort(np.isin(np.arange(len(self.gram)), columns), kind="stable")
+        return independent(self.gram[order][:, order], np.ones(len(order), bool))[order.argsort()]
 
 
 def collinearity(objective: Objective) -> Collinearity:
@@ -149,4 +161,4 @@ def collinearity(objective: Objective) -> Collinearity:
         partners[int(column) - 1] = terms[(weights > 1e-6 * length[column]) & (terms >= 0)].tolist()
     inflation = np.full(len(gram), np.nan)
     inflation[kept] = np.diag(inverse)
-    return Collinearity(kept, partners, inflation[1:])
+    return Collinearity(kept, partners, inflation[1:], gram)

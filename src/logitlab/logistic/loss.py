@@ -48,14 +48,14 @@ def loss_and_slope(raw: Floats, label: Ints) -> tuple[Floats, Floats]:
         odds /= np.add(odds, 1.0, out=raw)
         odds *= against
         return loss[..., 0, :], odds
-    own = (..., label, np.arange(len(label)))
+    labelled = (..., label, np.arange(len(label)))
     raw -= raw.max(axis=-2, keepdims=True)
-    loss = -raw[own]
+    loss = -raw[labelled]
     np.exp(raw, out=raw)
     total = raw.sum(axis=-2)
     loss += np.log(total)
     raw *= (1.0 / total)[..., None, :]
-    raw[own] -= 1.0
+    raw[labelled] -= 1.0
     return loss, raw
 
 
@@ -74,17 +74,19 @@ def hessians(x: Floats, raw: Floats, weight: Floats, coupled: bool) -> Floats:
     if outputs == 1 or not coupled:
         return diagonal
     whole, same = np.empty((fits, 1, outputs * columns, outputs * columns)), np.arange(outputs)
-    for own, roots, blocks in zip(whole[:, 0], p * np.sqrt(weight)[:, None], diagonal, strict=True):
-        spread = (roots[:, None] * x).reshape(outputs * columns, -1)
-        np.negative(spread @ spread.T, out=own)
-        own.reshape(outputs, columns, outputs, columns)[same, :, same] = blocks
+    for hessian, roots, blocks in zip(
+        whole[:, 0], p * np.sqrt(weight)[:, None], diagonal, strict=True
+    ):
+        spread = (roots[:, None].astype(x.dtype) * x).reshape(outputs * columns, -1)
+        np.negative(spread @ spread.T, out=hessian)
+        hessian.reshape(outputs, columns, outputs, columns)[same, :, same] = blocks
     return whole
 
 
 def grams(x: Floats, weight: Floats) -> Floats:
     """Σ weight·x·xᵀ, for each of `weight` (..., rows)."""
     sums = np.empty((*weight.shape[:-1], len(x), len(x)))
-    roots = np.sqrt(weight)
+    roots = np.sqrt(weight).astype(x.dtype, copy=False)
     for at in np.ndindex(weight.shape[:-1]):
         scaled = x * roots[at]
         np.matmul(scaled, scaled.T, out=sums[at])

@@ -1,24 +1,28 @@
 """Newton's method with a line search, for many fits at once.
 
 A Hessian costs many gradients, so it is kept, from step to step and from one objective to the
-next, and L-BFGS corrects for its age. It is renewed once the slow steps have cost as much as a new
-one. The stopping rule is the Newton decrement, which ignores the columns' units.
+next, and L-BFGS corrects for its age. The stopping rule is the Newton decrement, which ignores the
+columns' units.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from logitlab.arrays import Bools, Floats
 from logitlab.logistic.curvature import Curvature, violations
 from logitlab.logistic.objective import Bend, Objective, inner
+from logitlab.logistic.renewal import Renewal
 
 # How far above its minimum J may be left, as a share of J. `SCORING` is for fits that are only
 # scored or ranked.
 EXACT, SCORING = 1e-19, 3e-11
 MOST_STEPS = 500
 MEMORY = 8
+# A step is slow if it leaves more than this share of the last one's decrement.
+SLOW = 1e-3
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,8 @@ class Newton:
 
     def __init__(self, objective: Objective, known: Sequence[Bend] = ()) -> None:
         """`known` are Hessians that the caller has at hand."""
-        design = objective.design
-        self._curvature = Curvature(objective, known) if known else None
-        # In passes. No new Hessian would mend what a diagonal misses of many levels.
-        self._price = 1 + design.dense * (design.outputs if objective.coupled else 1) / 30
-        self._price += 10 * bool(design.levels)
-        self._debt = np.zeros(len(objective))
-        self._leftover = np.ones(len(objective))
+        self._renewal = Renewal(objective, known)
+        self._leftover = np.ones(len(objective))  # the share of the decrement that a step leaves
 
     def solve(
         self,
@@ -50,81 +49,94 @@ class Newton:
         tolerance: float = EXACT,
         most_steps: int = MOST_STEPS,
     ) -> Solution:
-        theta = start * objective.free[:, None]
-        value, gradient = objective.evaluate(theta)
-        todo = np.ones(len(objective), bool)
-        # A rough Hessian comes first. If that fails a fit, it gets its own.
-        may_be_rough = self._curvature is not None or objective.design.outline is not None
-        curvature = self._curvature or self._renew(objective, theta, todo, rough=True)
-        if objective.is_smooth:
-            curvature.factor(objective)
-        elif objective.l2.any():  # a pure lasso's factor does not depend on λ
-            curvature.drop_factors(todo)
-        memory, stalls = _Memory(), np.zeros(len(objective))
-        history, promised = [float(value[0])], np.full(len(objective), np.inf)
+        descent, renewal = _Descent(objective, start), self._renewal
+        curvature = renewal.begin(objective, descent.theta)
         for _ in range(most_steps):
-            step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
-            progress = np.minimum(decrement / promised, 1.0)
-            share = decrement / (value + 1e-6)
-            stalls += (progress == 1) & (share < 1e-14)  # at the floor that rounding sets
-            left = self._left_by_step(share, progress, todo & (promised < np.inf))
-            done = todo & ((left <= tolerance) | (stalls > 2))
-            np.add(theta, step, out=theta, where=done[:, None, None])
-            todo &= ~done
-            if not todo.any():
+            step = descent.next_step(curvature)
+            descent.finish(step, self._left_after(step, descent) <= tolerance)
+            if not descent.todo.any():
                 break
-            self._debt += todo & (progress > 1e-3)
-            if (due := todo & (self._debt >= self._price)).any():
-                self._renew(objective, theta, due, may_be_rough)
-                may_be_rough = False
-                if objective.is_smooth:
-                    curvature.factor(objective)
-                memory.forget(due)
-                step, decrement = _step(curvature, objective, theta, gradient, memory, todo)
-            before = gradient.copy()
-            length = line_search(objective, theta, value, gradient, step, decrement, todo)
-            self._debt[todo & (length < 1)] += self._price / 2
-            memory.add(length[:, None, None] * step, gradient - before)
-            promised = np.maximum(decrement, 1e-300)
-            if todo[0]:
-                history.append(float(value[0]))
-        return Solution(theta, ~todo, history)
+            renewal.charge_slow(descent.todo & (step.progress > SLOW))
+            if (renewed := renewal.renew_due(objective, descent.theta, descent.todo)).any():
+                descent.memory.forget(renewed)
+                step = descent.next_step(curvature)
+            renewal.charge_overshot(descent.advance(step) < 1)
+        return Solution(descent.theta, ~descent.todo, descent.history)
 
-    def _left_by_step(self, share: Floats, progress: Floats, stepped: Bools) -> Floats:
-        """The last step is taken unchecked, and leaves what the steps before it left."""
-        np.maximum(progress, self._leftover / 2, out=self._leftover, where=stepped)
-        return np.asarray(share * (self._leftover + 0.01))
+    def _left_after(self, step: "_Step", descent: "_Descent") -> Floats:
+        """As a share of J. The last step is taken unchecked, and leaves about what the steps
+        before it left."""
+        has_stepped = descent.todo & (descent.promised < np.inf)
+        np.maximum(step.progress, self._leftover / 2, out=self._leftover, where=has_stepped)
+        return np.asarray(step.share * (self._leftover + 0.01))
 
     def without(self, objective: Objective, theta: Floats) -> Floats:
         """Where the quadratic model puts the last minimum, `theta`, once fewer terms are free."""
-        start = theta * objective.free[:, None]
-        if self._curvature is None or not objective.is_smooth:
+        start, curvature = theta * objective.free[:, None], self._renewal.curvature
+        if curvature is None or not objective.is_smooth:
             return start
-        return self.pushed(objective, start, self._curvature.times(theta - start))
+        return self.pushed(objective, start, curvature.times(theta - start))
 
     def pushed(self, objective: Objective, theta: Floats, pull: Floats) -> Floats:
         """`theta` after the Newton step that a gradient of `-pull` calls for. It costs no pass."""
-        assert self._curvature
-        self._curvature.factor(objective)
-        step = self._curvature.solve(pull, np.ones(len(objective), bool))
+        curvature = self._renewal.curvature
+        assert curvature
+        curvature.factor(objective)
+        step = curvature.solve(pull, np.ones(len(objective), bool))
         return without_shift(theta + step, objective)
 
-    def _renew(self, objective: Objective, theta: Floats, due: Bools, rough: bool) -> Curvature:
-        """A rough Hessian is that of a large table's sample; or, as the folds of a tall table have
-        nearly one Hessian, one for them all."""
-        design, (owners,) = objective.design, due.nonzero()
-        if rough and design.tall and not design.outline:
-            due = np.ones(len(objective), bool)
-            bends = objective.bends(theta[owners[:1]], owners[:1], objective.free.any(axis=0)[None])
-        else:
-            source = objective.in_outline if rough else objective
-            bends = source.bends(theta[owners], owners, objective.free[owners])
-        if self._curvature is None:
-            self._curvature = Curvature(objective, bends)
-        else:
-            self._curvature.renew(bends, due)
-        self._debt[due] = 0
-        return self._curvature
+
+class _Step(NamedTuple):
+    """One for each fit."""
+
+    way: Floats
+    decrement: Floats  # the fall in J that its slope promises
+    share: Floats  # that, as a share of J
+    progress: Floats  # and as a share of the last step's
+
+
+class _Descent:
+    """Where each fit stands on its way to one objective's minimum."""
+
+    def __init__(self, objective: Objective, start: Floats) -> None:
+        self.objective, self.theta = objective, start * objective.free[:, None]
+        self.value, self.gradient = objective.evaluate(self.theta)
+        self.todo = np.ones(len(objective), bool)
+        self.promised = np.full(len(objective), np.inf)  # the last step's decrement
+        self.memory, self.history = _Memory(), [float(self.value[0])]
+        self._stalls = np.zeros(len(objective))
+
+    def next_step(self, curvature: Curvature) -> _Step:
+        direction = _smooth_direction if self.objective.is_smooth else _kinked_direction
+        way, decrement = direction(curvature, self)
+        progress = np.minimum(decrement / self.promised, 1.0)
+        return _Step(way, decrement, decrement / (self.value + 1e-6), progress)
+
+    def finish(self, step: _Step, is_near: Bools) -> None:
+        """Take the last step of the fits that are near enough, or at the floor that rounding
+        sets."""
+        self._stalls += (step.progress == 1) & (step.share < 1e-14)
+        done = self.todo & (is_near | (self._stalls > 2))
+        np.add(self.theta, step.way, out=self.theta, where=done[:, None, None])
+        self.todo &= ~done
+
+    def advance(self, step: _Step) -> Floats:
+        """Gives the fraction of the step that each fit took, and 1 for those that are done."""
+        before = self.gradient.copy()
+        length = line_search(
+            self.objective,
+            self.theta,
+            self.value,
+            self.gradient,
+            step.way,
+            step.decrement,
+            self.todo,
+        )
+        self.memory.add(length[:, None, None] * step.way, self.gradient - before)
+        self.promised = np.maximum(step.decrement, 1e-300)
+        if self.todo[0]:
+            self.history.append(float(self.value[0]))
+        return np.where(self.todo, length, 1.0)
 
 
 def first_guess(objective: Objective) -> Floats:
@@ -137,20 +149,17 @@ def first_guess(objective: Objective) -> Floats:
     return Newton(sample).solve(sample, sample.null_model(), 1e-6).theta
 
 
-def _step(
-    curvature: Curvature,
-    objective: Objective,
-    theta: Floats,
-    gradient: Floats,
-    memory: "_Memory",
-    todo: Bools,
-) -> tuple[Floats, Floats]:
-    """The step of each fit in `todo`, and the fall in J that its slope promises."""
-    if objective.is_smooth:
-        pulls, direction = memory.before_solve(gradient)
-        step = -memory.after_solve(curvature.solve(direction, todo), pulls)
-        return without_shift(step, objective), -inner(gradient, step)
-    # While no coefficient enters or leaves, the lasso is as smooth as the ridge.
+def _smooth_direction(curvature: Curvature, descent: _Descent) -> tuple[Floats, Floats]:
+    """The step of each unfinished fit, and the fall in J that its slope promises."""
+    pulls, direction = descent.memory.before_solve(descent.gradient)
+    step = -descent.memory.after_solve(curvature.solve(direction, descent.todo), pulls)
+    return without_shift(step, descent.objective), -inner(descent.gradient, step)
+
+
+def _kinked_direction(curvature: Curvature, descent: _Descent) -> tuple[Floats, Floats]:
+    """The same for a lasso, or bounds. While no coefficient enters or leaves, they are smooth."""
+    objective, theta, gradient = descent.objective, descent.theta, descent.gradient
+    memory, todo = descent.memory, descent.todo
     signs, kinks = np.sign(theta), objective.kinks
     slope = gradient + objective.l1 * signs
     pulls, direction = memory.before_solve(slope)

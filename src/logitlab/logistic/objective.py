@@ -6,7 +6,7 @@ penalised.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -133,26 +133,30 @@ class Objective:
             lambda b: loss.hessians(b.x, b.raw(theta), row_weights(share, b), coupled)
         )
 
-    def bends(self, theta: Floats, fits: Ints, needed: Bools) -> list["Bend"]:
-        """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms)."""
+    def bends(self, theta: Floats, fits: Ints, needed: Bools, single: bool = False) -> list["Bend"]:
+        """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms), and perhaps
+        in `single` precision."""
         share, coupled, columns = self.share[fits], self.coupled, theta.shape[-1]
-        chosen = [own[: self.design.dense].nonzero()[0] for own in needed]
+        chosen = [mask[: self.design.dense].nonzero()[0] for mask in needed]
 
-        def of_block(block: DesignRows) -> list[tuple[Floats, Floats]]:
-            sums = []
-            for raw, weight, own in zip(
-                block.raw(theta), row_weights(share, block), chosen, strict=True
-            ):
-                x = block.x if len(own) == len(block.x) else block.x[own]
-                variance = (
-                    loss.variances(loss.probabilities(raw)) * weight if block.codes else raw[:, :0]
-                )
-                hessian = loss.hessians(x, raw[None], weight[None], coupled)[0]
-                sums.append((hessian, block.by_level(variance, columns)))
-            return sums
+        def of_fit(
+            block: DesignRows, raw: Floats, weight: Floats, used: Ints
+        ) -> tuple[Floats, Floats]:
+            x = block.x if len(used) == len(block.x) else block.x[used]
+            x = x.astype(np.float32) if single else x
+            hessian = loss.hessians(x, raw[None], weight[None], coupled)[0]
+            if not block.codes:
+                return hessian, np.zeros((len(raw), 0))
+            return hessian, block.by_level(
+                loss.variances(loss.probabilities(raw)) * weight, columns
+            )
 
-        sums = self.design.blocks.sum(of_block)
-        return [Bend(own, *totals) for own, totals in zip(chosen, sums, strict=True)]
+        sums = self.design.blocks.sum(
+            lambda block: list(
+                map(partial(of_fit, block), block.raw(theta), row_weights(share, block), chosen)
+            )
+        )
+        return [Bend(used, *totals) for used, totals in zip(chosen, sums, strict=True)]
 
 
 class Bend(NamedTuple):
@@ -161,6 +165,11 @@ class Bend(NamedTuple):
     columns: Ints
     blocks: Floats  # (1, outputs × columns, the same), or (outputs, columns, columns)
     levels: Floats  # (outputs, levels)
+
+
+def places_of(chosen: Ints, outputs: int, columns: int) -> Ints:
+    """Where the `chosen` columns' coefficients stand, once (outputs, columns) is flattened."""
+    return (chosen + columns * np.arange(outputs)[:, None]).ravel()
 
 
 def row_weights(share: Floats, block: DesignRows) -> Floats:

@@ -53,7 +53,9 @@ def path(
 def _rotated(objective: Objective, lambdas: Floats, tolerance: float) -> list[Solution]:
     space = RowSpace.of(objective)
     solutions = list(_descend(space.objective, lambdas, tolerance))
-    thetas = space.leave(np.array([solution.theta for solution in solutions])) if solutions else []
+    if not solutions:
+        return []
+    thetas = space.leave(np.array([solution.theta for solution in solutions]))
     return [
         replace(solution, theta=theta) for solution, theta in zip(solutions, thetas, strict=True)
     ]
@@ -64,17 +66,17 @@ def _in_stretches(objective: Objective, lambdas: Floats, tolerance: float) -> It
     side_by_side = objective.fits(np.tile(np.arange(fits), count))
     steps = lambdas.reshape(count, -1).T.repeat(fits, axis=1)
     solutions = list(_descend(side_by_side, steps, tolerance))
-    for own in np.arange(count * fits).reshape(count, fits):
-        yield from (Solution(step.theta[own], step.converged[own], []) for step in solutions)
+    for stretch in np.arange(count * fits).reshape(count, fits):
+        for step in solutions:
+            yield Solution(step.theta[stretch], step.converged[stretch], [])
 
 
 def _descend(objective: Objective, steps: Floats, tolerance: float) -> Iterator[Solution]:
     """Each of `steps` is a λ, or one for each fit."""
     solver = solver_for(objective)
     # More points follow the curve better, but magnify the errors that a shared Hessian leaves.
-    points = (
-        2 if not objective.is_smooth or tolerance > SCORING else 4 if objective.design.tall else 5
-    )
+    is_loose = not objective.is_smooth or tolerance > SCORING
+    points = 2 if is_loose else 4 if objective.design.tall else 5
     known: list[tuple[float, Floats]] = []
     for lam in steps:
         here = objective.at(lam)
@@ -117,4 +119,6 @@ def lambda_range(objective: Objective) -> tuple[float, float]:
 
 def lambda_grid(ends: Sequence[float], length: int) -> Floats:
     """Falling, and rounded so that the values read well and are the same on every machine."""
-    return np.unique([significant(lam, 4) for lam in np.geomspace(*sorted(ends), length)])[::-1]
+    return np.unique([significant(lam, 4) for lam in np.geomspace(min(ends), max(ends), length)])[
+        ::-1
+    ]

@@ -62,10 +62,10 @@ def posterior(
     of_levels = 1 / (information + precision[design.dense :] + 1e-300)
     freedom += float((information * of_levels)[:, needed[design.dense :]].sum())
     covariances = [
-        of_levels[:, own - design.dense]
-        if own[0] >= design.dense
-        else whole[:, place[own][:, None], place[own]]
-        for own in groups
+        of_levels[:, group - design.dense]
+        if group[0] >= design.dense
+        else whole[:, place[group][:, None], place[group]]
+        for group in groups
     ]
     return Posterior(covariances, max(freedom / max(outputs - 1, 1) - 1, 0.0))
 
@@ -92,19 +92,19 @@ def _robust(
 def _of_differences(inverses: Floats, outputs: int, columns: int) -> Floats:
     """(outputs, columns, columns). What all classes share is not identified, and is taken out."""
     if len(inverses) == outputs:
-        return inverses * (1 - 1 / outputs) ** (2 * (outputs > 1))
+        return inverses if outputs == 1 else inverses * (1 - 1 / outputs) ** 2
     coupled = inverses.reshape(outputs, columns, outputs, columns)
     coupled = coupled - coupled.mean(axis=0, keepdims=True)
-    return np.einsum("kikj->kij", coupled - coupled.mean(axis=2, keepdims=True))
+    return np.asarray(np.einsum("kikj->kij", coupled - coupled.mean(axis=2, keepdims=True)))
 
 
 def _from_rows(
     objective: Objective, theta: Floats, groups: Sequence[Ints], columns: Ints, precision: Floats
 ) -> Posterior:
     """With more terms than rows: V − V·Xᵀ·(W⁻¹ + X·V·Xᵀ)⁻¹·X·V, for the prior's variances V."""
-    blocks = list(objective.design.blocks.each())
-    x = np.hstack([block.x[columns] for block in blocks])
-    bends = np.hstack([loss.variances(loss.probabilities(b.raw(theta))) * b.weight for b in blocks])
+    rows = list(objective.design.blocks.each())
+    x = np.hstack([block.x[columns] for block in rows])
+    bends = np.hstack([loss.variances(loss.probabilities(b.raw(theta))) * b.weight for b in rows])
     deviation = np.where(columns, precision[columns], 1e-4) ** -0.5
     by_output, freedom = [], 0.0
     for bend in bends:
@@ -115,11 +115,11 @@ def _from_rows(
             [
                 (np.eye(len(at)) - explained[at] @ explained[at].T)
                 * np.outer(deviation[at], deviation[at])
-                for at in (np.searchsorted(columns, own) for own in groups)
+                for at in (np.searchsorted(columns, group) for group in groups)
             ]
         )
     covariances = [
-        _of_differences(np.array(own), len(theta), len(own[0]))
-        for own in zip(*by_output, strict=True)
+        _of_differences(np.array(blocks), len(theta), len(blocks[0]))
+        for blocks in zip(*by_output, strict=True)
     ]
     return Posterior(covariances, max(freedom / len(theta) - 1, 0.0))

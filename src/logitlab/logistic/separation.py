@@ -150,12 +150,16 @@ def independent(gram: Floats, free: Bools) -> Bools:
     return kept
 
 
+def restated(theta: Floats, gram: Floats, kept: Bools) -> Floats:
+    """The same predictions from the `kept` columns, of which the others are combinations."""
+    return np.asarray(np.linalg.solve(gram[kept][:, kept], gram[kept] @ theta.T).T)
+
+
 def _without_aliases(plain: Objective, theta: Floats) -> tuple[Objective, Floats]:
-    """The same predictions from independent terms only."""
     free, start = plain.free.copy(), np.zeros_like(theta)
     for fit, gram in enumerate(grams(plain)):
         kept = free[fit] = independent(gram, free[fit])
-        start[fit][:, kept] = np.linalg.solve(gram[kept][:, kept], gram[kept] @ theta[fit].T).T
+        start[fit][:, kept] = restated(theta[fit], gram, kept)
     return replace(plain, free=free), start
 
 

@@ -1,41 +1,52 @@
 """Many fits on subsets of a design's columns, in as few passes as one fit takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy
 
 from logitlab.arrays import Floats, Ints
-from logitlab.logistic.design import Design
+from logitlab.logistic.design import Design, DesignRows
 from logitlab.logistic.inference import Submodel, inverted
-from logitlab.logistic.objective import Objective
+from logitlab.logistic.objective import Objective, places_of
 from logitlab.logistic.path import fit
 
 
 def separate_fits(design: Design, columns: Sequence[Ints]) -> list[Submodel]:
     """A small maximum-likelihood fit on each set of `columns`. They share every pass."""
     null = Objective.of(design, 0.0).null_model()[0]
-    models = [Submodel(own, null[:, own]) for own in columns]
-    steps, least = [0 * model.theta for model in models], [np.inf] * len(models)
-    todo = list(range(len(models)))
+    searches = [_Search(Submodel(chosen, null[:, chosen])) for chosen in columns]
+    todo = searches
     for _ in range(40):
-        trials = [Submodel(columns[at], models[at].theta + steps[at]) for at in todo]
-        sums = design.blocks.sum(lambda block, trials=trials: [own.sums(block) for own in trials])  # type: ignore[misc]
-        for at, trial, (value, gradient, information) in zip(
-            todo.copy(), trials, sums, strict=True
-        ):
-            if value > least[at] * (1 + 1e-12):
-                steps[at] /= 4
-                continue
-            models[at], least[at], steps[at] = trial, value, np.zeros(trial.theta.shape)
-            step = steps[at].ravel()[trial.identified]
-            step -= inverted(information) @ gradient
-            if -gradient @ step < 1e-7:
-                models[at] = Submodel(trial.columns, trial.theta + steps[at])
-                todo.remove(at)
+        sums = design.blocks.sum(partial(_sums, [search.trial for search in todo]))
+        todo = [search for search, at in zip(todo, sums, strict=True) if search.goes_on(*at)]
         if not todo:
             break
-    return models
+    return [search.trial for search in searches]
+
+
+def _sums(models: list[Submodel], block: DesignRows) -> list[tuple[float, Floats, Floats]]:
+    return [model.sums(block) for model in models]
+
+
+class _Search:
+    """Newton's method for one submodel, which is told the sums at each trial."""
+
+    def __init__(self, start: Submodel) -> None:
+        self.trial, self._best, self._least = start, start.theta, np.inf
+
+    def goes_on(self, value: float, gradient: Floats, information: Floats) -> bool:
+        theta = self.trial.theta
+        if value > self._least * (1 + 1e-12):
+            self.trial = replace(self.trial, theta=self._best + (theta - self._best) / 4)
+            return True
+        self._best, self._least = theta, value
+        step, moved = inverted(information) @ gradient, theta.flatten()
+        moved[self.trial.identified] -= step
+        self.trial = replace(self.trial, theta=moved.reshape(theta.shape))
+        return bool(gradient @ step >= 1e-7)
 
 
 def rises_without(objective: Objective, theta: Floats, groups: Sequence[Ints]) -> Floats:
@@ -50,13 +61,16 @@ def rises_without(objective: Objective, theta: Floats, groups: Sequence[Ints]) -
     inverse = inverted(
         hessian + np.diag(np.tile(objective.l2[0, 0], outputs) + 1e-9 * np.diag(hessian))
     )
-    places = [(own + columns * np.arange(outputs)[:, None]).ravel() for own in groups]
-    shifts = [np.linalg.solve(inverse[own][:, own], inverse[own]) for own in places]
-    gone = np.array([np.isin(np.arange(1, columns), own) for own in groups])
+    places = [places_of(group, outputs, columns) for group in groups]
+    shifts = [np.linalg.solve(inverse[at][:, at], inverse[at]) for at in places]
+    gone = np.array([np.isin(np.arange(1, columns), group) for group in groups])
     reduced = objective.fits([0] * len(groups)).without(gone)
 
     def projected(vectors: Floats, fits: Ints) -> Floats:
-        moved = [own - own[places[at]] @ shifts[at] for own, at in zip(vectors, fits, strict=True)]
+        moved = [
+            vector - vector[places[at]] @ shifts[at]
+            for vector, at in zip(vectors, fits, strict=True)
+        ]
         return np.reshape(moved, (-1, outputs, columns)) * reduced.free[fits, None]
 
     todo = np.arange(len(groups))

@@ -42,7 +42,7 @@ class RowSpace:
     def of(objective: Objective) -> "RowSpace":
         """For fits that are `alike`. The rows that none of them has are left out."""
         design, (free,) = objective.design, objective.free[0, 1:].nonzero()
-        root, used = np.sqrt(objective.factor[0, 1 + free]), objective.share.any(axis=0)
+        root, used = np.sqrt(objective.factor[0, 1 + free]), objective.share.sum(axis=0) > 0
         blocks = list(design.blocks.each())
         x = np.hstack([block.x[1 + free].compress(used[block.segment], axis=1) for block in blocks])
         label, weight, segment = (

@@ -38,7 +38,7 @@ class Model(Record, frozen=True):
     >>> print(model.export("sql", dialect="postgres"))
     """
 
-    format_version: int
+    format_version: Annotated[int, Meta(ge=FORMAT_VERSION)]
     kind: str
     target: str
     classes: Annotated[list[str], Meta(min_length=2)]
@@ -56,16 +56,25 @@ class Model(Record, frozen=True):
         outputs = 1 if len(self.classes) == 2 else len(self.classes)
         if len(self.intercept) != outputs or len(self.class_thresholds) not in (0, outputs):
             raise ValueError("the intercept or the thresholds do not fit the classes")
-        kinds = {column.name: column.kind for column in self.columns}
+        if len(set(self.classes)) < len(self.classes):
+            raise ValueError("two classes have one name")
         for effect in self.effects:
             effect.check(outputs)
+        self._check_columns()
+        self.training.check(self.classes, self.columns)
+
+    def _check_columns(self) -> None:
+        is_category = {column.name: column.kind == "category" for column in self.columns}
+        for effect in self.effects:
             for axis in effect.axes:
-                if axis.column not in kinds or (kinds[axis.column] == "category") == bool(
-                    axis.knots
-                ):
+                if is_category.get(axis.column) != (not axis.knots):
                     raise ValueError(
                         f"{effect.name!r} needs a column {axis.column!r} of another kind"
                     )
+        if idle := is_category.keys() - {
+            axis.column for effect in self.effects for axis in effect.axes
+        }:
+            raise ValueError(f"no effect uses {min(idle)!r}")
 
     def __repr__(self) -> str:
         return (
@@ -88,15 +97,15 @@ class Model(Record, frozen=True):
 
     def predict(
         self,
-        frame: "pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]",
+        frame: "pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | Sequence[Mapping[str, Any]]",
         explain: Explain = False,
     ) -> "pd.DataFrame":
         """`prediction` and `probability_<class>` for each row, with the frame's own index.
 
-        `frame` is a DataFrame, one row as a dict, or a list of dicts. Columns are found by name.
-        `explain=True` adds each row's three largest reasons, such as `month=may`, with their log
-        odds; `"supporting"` gives only reasons that count towards the predicted class. Unseen
-        levels, and values far outside the training range, are counted in a warning.
+        `frame` is a DataFrame, one row as a dict or a Series, or a list of dicts. Columns are found
+        by name. `explain=True` adds each row's three largest reasons, such as `month=may`, with
+        their log odds; `"supporting"` gives only reasons that count towards the predicted class.
+        Unseen levels, and values far outside the training range, are counted in a warning.
         """
         from logitlab.model.predicting import predict_rows
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from logitlab.model.model import Explain, Model
 from logitlab.model.outcomes import predictions, typed_labels
@@ -17,22 +18,24 @@ def predict_rows(model: Model, rows: Any, explain: Explain) -> tuple[pd.DataFram
     """With notes on values that the model is a stranger to."""
     if explain not in (False, True, "supporting"):
         raise ValueError(f"explain must be True, False or 'supporting', not {explain!r}.")
-    if isinstance(rows, Mapping):
-        rows = (
-            pd.DataFrame(rows)
-            if rows and all(np.ndim(own) == 1 for own in rows.values())
-            else [rows]
-        )
-    if isinstance(rows, pd.DataFrame):
-        index, frame = rows.index, read_frame(rows, model.columns)
-    elif isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
-        index, frame = pd.RangeIndex(len(rows)), read_records(rows, model.columns)
-    else:
-        raise TypeError(
-            f"predict takes a DataFrame, a dict or a list of dicts, not {type(rows).__name__}."
-        )
+    index, frame = _typed(model, rows)
     said = notes(model, count_strangers(model, frame), from_pandas=True)
     return as_data_frame(predictions(model, frame, len(index), explain), index), said
+
+
+def _typed(model: Model, rows: Any) -> tuple["pd.Index[Any]", Frame]:
+    if isinstance(rows, Mapping):
+        has_columns = rows and all(is_list_like(value) for value in rows.values())
+        rows = pd.DataFrame(rows) if has_columns else [rows]
+    if isinstance(rows, pd.DataFrame):
+        return rows.index, read_frame(rows, model.columns)
+    if isinstance(rows, pd.Series):
+        return pd.Index([rows.name or 0]), read_records([rows.to_dict()], model.columns)
+    if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
+        return pd.RangeIndex(len(rows)), read_records(rows, model.columns)
+    raise TypeError(
+        f"predict takes a DataFrame, a dict or a list of dicts, not {type(rows).__name__}."
+    )
 
 
 def as_data_frame(frame: Frame, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
@@ -41,7 +44,7 @@ def as_data_frame(frame: Frame, index: "pd.Index[Any] | None" = None) -> pd.Data
         if isinstance(values, Words) and name in ("prediction", "actual"):
             columns[name] = typed_labels(tuple(values.spellings))[values.codes]
         elif isinstance(values, Words):
-            columns[name] = np.array([own or None for own in values.spellings], object)[
+            columns[name] = np.array([spelling or None for spelling in values.spellings], object)[
                 values.codes
             ]
     return pd.DataFrame(columns, index, copy=False)

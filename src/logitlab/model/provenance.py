@@ -8,7 +8,7 @@ from logitlab.dataset.weights import WeightKind
 from logitlab.records import Record
 from logitlab.scoring.drift import Bins
 from logitlab.settings import Split
-from logitlab.tables.column import FileLayout, Roles
+from logitlab.tables.column import Column, FileLayout, Roles
 
 
 class Raised(Record, frozen=True):
@@ -55,6 +55,15 @@ class Training(Record, frozen=True):
     score_bins: Bins | None = None
     worth: Annotated[int, Meta(gt=0)] | None = None  # as in `Bins`, for the classes' shares
     gaps: tuple[str, ...] = ()  # the columns that had missing values
+
+    def check(self, classes: list[str], columns: list[Column]) -> None:
+        """Raises if the counts are not of these."""
+        if set(self.class_rows) != set(classes) or len(self.class_shares) not in (0, len(classes)):
+            raise ValueError("the training rows' classes are not the model's")
+        for column in columns:
+            bins = self.bins.get(column.name)
+            if bins and (bins.edges is None) != (column.kind == "category"):
+                raise ValueError(f"the counts of {column.name!r} do not fit its kind")
 
     @property
     def estimate(self) -> Estimate | None:

@@ -1,6 +1,7 @@
 """Rows far out in the plane of the first two components, and the components without them."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -57,12 +58,8 @@ def find_outliers(
         return count, list(zip(far[top].tolist(), row_names(batch[top], id_column), strict=True))
 
     counts, named = zip(*batches.map(farthest).each(), strict=True)
-    leaders = [
-        name
-        for _, name in sorted((row for own in named for row in own), key=lambda row: -row[0])[
-            :LEADERS
-        ]
-    ]
+    ranked = sorted(chain.from_iterable(named), key=lambda row: -row[0])
+    leaders = [name for _, name in ranked[:LEADERS]]
     if not 0 < sum(counts) < design.rows - 2:
         return Outliers(beyond, sum(counts), leaders, None)
     rest = design.blocks.map(

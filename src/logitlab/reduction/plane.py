@@ -34,13 +34,9 @@ def plane(mapping: Mapping, sample: Batch, theta: Floats) -> Plane | None:
     numbers = {axis.name: axis for axis in reversed(axes) if axis.knots}
     if not numbers:
         return None
-    sample, places = (
-        sample[:SHOWN_ROWS],
-        {
-            name: at
-            for at, name in enumerate(dict.fromkeys(axis.name for axis in axes if axis.knots))
-        },
-    )
+    sample = sample[:SHOWN_ROWS]
+    in_order = dict.fromkeys(axis.name for axis in axes if axis.knots)
+    places = {name: at for at, name in enumerate(in_order)}
     values = np.array([_filled(numbers[name], sample) for name in places])
     origin, spread = values.mean(axis=1), values.std(axis=1) + 1e-300
     if len(values) <= 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from logitlab.analysis.drifting import Watched
+from logitlab.analysis.drifting import Move, Watched
 from logitlab.analysis.evaluation import Evaluation
 from logitlab.model.provenance import Estimate
 from logitlab.model.strangers import notes
@@ -69,7 +69,7 @@ def _alerts(evaluation: Evaluation) -> Iterator[Alert]:
             f"“{labels.name}” is “{labels.bins[at]}” in {percent(labels.drift.after[at])} of the "
             f"rows, against {percent(labels.drift.before[at])} at training.",
             "Check that the labels are complete, and mean what they did. If the probabilities no "
-            "longer come true, renew the model with `logitlab refit`.",
+            "longer come true, renew the model with logitlab refit.",
             "calibration",
         )
     if assessment and evaluation.ranks_worse:
@@ -98,7 +98,7 @@ def _drift(evaluation: Evaluation) -> Iterator[Finding]:
     if model.columns and not changes.columns:
         yield Finding(
             "This model is of format 1, which kept no counts of its columns or its predictions, so "
-            "their drift cannot be measured. Train it anew, or renew it with `logitlab refit`.",
+            "their drift cannot be measured. Train it anew, or renew it with logitlab refit.",
             "drift",
         )
     elif evaluation.drifted:
@@ -111,14 +111,18 @@ def _drift(evaluation: Evaluation) -> Iterator[Finding]:
             * (evaluation.rows < FEW_ROWS),
             "drift",
         )
-    moves = [move for move in changes.moves[:3] if abs(move.log_odds) >= LEAST_MOVE]
+    moves = [move for move in changes.moves[:3] if move.size >= LEAST_MOVE]
     if moves and (evaluation.drifted or not changes.columns):
-        listed = ", ".join(
-            f"“{move.column}” by {number(abs(move.log_odds), 2)} "
-            f"{'towards' if move.log_odds > 0 else 'away from'} “{move.towards}”"
-            for move in moves
-        )
-        yield Finding(f"What moved the predictions most, in mean log odds: {listed}.", "moves")
+        listed = "; ".join(map(_move, moves))
+        yield Finding(f"What moved the predictions most, in log odds: {listed}.", "moves")
+
+
+def _move(move: Move) -> str:
+    if abs(move.spread) > abs(move.log_odds):
+        way = "apart" if move.spread > 0 else "together"
+        return f"“{move.column}” moves them {way} by {number(abs(move.spread), 2)}"
+    way = "towards" if move.log_odds > 0 else "away from"
+    return f"“{move.column}” moves them {way} “{move.towards}” by {number(abs(move.log_odds), 2)}"
 
 
 def _scores(evaluation: Evaluation, assessment: Assessment) -> Iterator[Finding]:
@@ -144,7 +148,7 @@ def _scores(evaluation: Evaluation, assessment: Assessment) -> Iterator[Finding]
         )
     for breakdown in evaluation.breakdowns:
         groups = [
-            f"{name} {score(group.scores.roc_auc)}" + " (few rows)" * group.is_small
+            f"{score(group.scores.roc_auc)} for “{name}”" + " (few rows)" * group.is_small
             for name, group in breakdown.groups.items()
         ]
         listed = "; ".join(groups) or "no group has enough rows"

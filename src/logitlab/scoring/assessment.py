@@ -10,6 +10,7 @@ from msgspec import Struct
 from logitlab.arrays import Bools, Floats
 from logitlab.blocks import Blocks, in_parallel
 from logitlab.dataset.batch import Batch
+from logitlab.logistic import loss
 from logitlab.scoring import intervals
 from logitlab.scoring.calibration import Calibration, calibration
 from logitlab.scoring.decisions import Tradeoffs
@@ -83,18 +84,16 @@ def assess_subgroups(
     """In one pass. `shares` say about how large the subgroups are; one without rows gets None."""
     around, seed = model.typical if rows.count > MOST_EXACT_ROWS else None, rows.seed
     sampled = [
-        intervals.sampled_share(round(rows.count * own), rows.groups, most) for own in shares
+        intervals.sampled_share(round(rows.count * share), rows.groups, most) for share in shares
     ]
 
     def of_batch(batch: Batch) -> list[_Sums]:
         scored, sums = model.score(batch), []
         for mask, share in zip(members(batch), sampled, strict=True):
-            own = scored[mask]
-            chosen = intervals.is_sampled(batch.row[mask], own.group, share, seed)
-            squares = float(own.weight @ own.weight)
-            sums.append(
-                _Sums(len(own), squares, own.tally(around=around), own.confusion(), (own[chosen],))
-            )
+            inside = scored[mask]
+            sample = inside[intervals.is_sampled(batch.row[mask], inside.group, share, seed)]
+            squares, tally = float(inside.weight @ inside.weight), inside.tally(around=around)
+            sums.append(_Sums(len(inside), squares, tally, inside.confusion(), (sample,)))
         return sums
 
     return in_parallel(
@@ -130,15 +129,27 @@ class _Sums:
     def assessment(self, rows: Rows) -> Assessment:
         scores, rankings = self.tally.scores(), self.tally.rankings
         worth = 1.0 if rows.counts_cases else self.confusion.sum() / self.squared_weight
+        sample = Scored.joined(self.sample)
+        worth /= _design_effect(sample)
         return Assessment(
             self.rows,
             scores,
-            *_intervals(scores, Scored.joined(self.sample), self.rows, rows.seed),
+            *_intervals(scores, sample, self.rows, rows.seed),
             self.confusion,
             calibration(self.tally.pooled, worth),
             Tradeoffs.of(self.tally.pooled),
             list(map(Tradeoffs.of, rankings)) if len(rankings) > 1 else [],
         )
+
+
+def _design_effect(sample: Scored) -> float:
+    """How many rows of a group it takes to say as much as one independent row."""
+    if sample.group is None or not len(sample):
+        return 1.0
+    misses = loss.loss_and_slope(sample.raw.copy(), sample.label)[1] * sample.weight
+    group = np.unique(sample.group, return_inverse=True)[1]
+    together = sum(np.square(np.bincount(group, miss)).sum() for miss in misses)
+    return max(float(together / (np.square(misses).sum() + 1e-300)), 1.0)
 
 
 def _intervals(
@@ -148,7 +159,7 @@ def _intervals(
     if not len(sample):
         unknown = {name: Interval(getattr(scores, name), np.nan, np.nan) for name in OVERALL}
         return unknown, {
-            name: [Interval(own, np.nan, np.nan) for own in getattr(scores, name)]
+            name: [Interval(value, np.nan, np.nan) for value in getattr(scores, name)]
             for name in PER_CLASS
         }
     moves = intervals.deviations([sample], OVERALL + PER_CLASS, population, seed)
@@ -158,7 +169,7 @@ def _intervals(
         return round(units * population / len(sample))
 
     actual, called = (
-        [trials(own == kind) for kind in classes] for own in (sample.label, sample.called)
+        [trials(side == kind) for kind in classes] for side in (sample.label, sample.called)
     )
     counts = {"accuracy": trials(sample.label >= 0), "roc_auc": min(actual)}
     overall = {

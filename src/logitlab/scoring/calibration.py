@@ -57,7 +57,7 @@ def calibration(ranking: Ranking, worth: float = 1.0) -> Calibration:
     place = ((weight.cumsum() - weight / 2) / weight.sum() + sigmoid(score)) / 2
     index = np.minimum(place * BINS, BINS - 1).astype(int)
     sums = np.array(
-        [np.bincount(index, own) for own in (weight, weight * sigmoid(score), positive)]
+        [np.bincount(index, values) for values in (weight, weight * sigmoid(score), positive)]
     )
     total, expected, seen = sums[:, sums[0] > 0]
     rate = seen.sum() / total.sum()

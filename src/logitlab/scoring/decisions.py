@@ -15,9 +15,8 @@ GRID = np.linspace(0, 1, 101)
 class Threshold:
     """The rule by which probabilities become decisions."""
 
-    rule: float | str = (
-        0.5  # a probability, a share like `10%`, `f1`, `balanced_accuracy` or `cost`
-    )
+    # A probability, a share like `10%`, `f1`, `balanced_accuracy` or `cost`.
+    rule: float | str = 0.5
     balanced: bool = False
     false_positive_cost: float = 1.0
     false_negative_cost: float = 1.0
@@ -31,7 +30,7 @@ class Threshold:
         all classes were equally common."""
         shares = totals / totals.sum() if self.balanced else np.full(len(totals), 1 / len(totals))
         if len(totals) > 2:
-            return np.maximum(shares, 1e-12)
+            return np.asarray(np.maximum(shares, 1e-12))
         least = 0.5 if isinstance(self.rule, str) else self.rule
         return np.array([least * shares[1] / (least * shares[1] + (1 - least) * shares[0])])
 
@@ -96,10 +95,10 @@ class Cuts(Struct, frozen=True):
 
     def at(self, along: Floats, points: Floats) -> "Cuts":
         """Where `along`, which rises, reaches `points`. Tied rows are flagged in part."""
-        return Cuts(
-            *(np.interp(points, along, own) for own in (self.threshold, self.true, self.false)),
-            self.base_rate,
+        threshold, true, false = (
+            np.interp(points, along, values) for values in (self.threshold, self.true, self.false)
         )
+        return Cuts(threshold, true, false, self.base_rate)
 
     def taken(self, index: np.ndarray) -> "Cuts":
         return Cuts(self.threshold[index], self.true[index], self.false[index], self.base_rate)

@@ -27,6 +27,8 @@ class Bins(Record, frozen=True):
     def __post_init__(self) -> None:
         if self.rows and len(self.rows) != self.size:
             raise ValueError("the counts do not fit their bins")
+        if self.edges and list(self.edges) != sorted(self.edges):
+            raise ValueError("the edges of some counts do not rise")
 
     @property
     def size(self) -> int:

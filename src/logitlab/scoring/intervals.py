@@ -65,9 +65,9 @@ def deviations(
         )
         counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
         batches.append(scores((counts if index is None else counts[:, index]) * rows.weight))
-    resampled = (np.concatenate(own, axis=1) for own in zip(*batches, strict=True))
+    resampled = (np.concatenate(parts, axis=1) for parts in zip(*batches, strict=True))
     moved = zip(names, resampled, scores(rows.weight[None]), strict=True)
-    return {name: (values - own) * scale for name, values, own in moved}
+    return {name: (values - observed) * scale for name, values, observed in moved}
 
 
 def interval(value: float, moves: Floats, adjusted: bool = True) -> Interval:

@@ -35,10 +35,12 @@ class Ranking:
         """With `around`, keep only the leading bits of each score's distance from it."""
         if around is not None:
             bits = ((score - around).astype(np.float32).view(np.uint32) + 0x8000) >> 16
-            hits, all_rows = (np.bincount(bits, own) for own in (weight * positive, weight))
+            by_bits, all_rows = (
+                np.bincount(bits, side) * 1.0 for side in (weight * positive, weight)
+            )
             (filled,) = all_rows.nonzero()
             score = (filled.astype(np.uint32) << 16).view(np.float32).astype(float) + around
-            return Ranking((Steps(score, hits[filled], (all_rows - hits)[filled]),), True)
+            return Ranking((Steps(score, by_bits[filled], (all_rows - by_bits)[filled]),), True)
         hits = weight * positive
         return Ranking((Steps(score, hits, weight - hits),), False)
 
@@ -52,7 +54,9 @@ class Ranking:
         """At distinct, rising scores."""
         first, *more = self.pieces
         score, *sides = (
-            (np.concatenate(own, -1) for own in zip(*self.pieces, strict=True)) if more else first
+            (np.concatenate(parts, -1) for parts in zip(*self.pieces, strict=True))
+            if more
+            else first
         )
         order = score.argsort()
         score, sides = score.take(order), [side.take(order, axis=-1) for side in sides]
@@ -73,7 +77,7 @@ class Ranking:
 
     def cuts(self) -> tuple[Floats, Floats, Floats]:
         """Falling thresholds between the scores, and the true and false positives of each."""
-        score, positive, negative = (own[::-1] for own in self.steps)
+        score, positive, negative = (rising[::-1] for rising in self.steps)
         edges = np.r_[1.0, sigmoid(score), 0.0]
         return (
             (edges[:-1] + edges[1:]) / 2,

@@ -1,9 +1,10 @@
 """Every score, from sums over rows. Folds, test rows and resamplings all go through `Tally`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -29,10 +30,14 @@ class Scores(Struct, frozen=True):
     f1: Floats
 
     @staticmethod
+    def of(score: Callable[[str], Floats]) -> "Scores":
+        accuracy, log_loss, roc_auc, brier = (float(score(name)) for name in OVERALL)
+        precision, recall, f1 = map(score, PER_CLASS)
+        return Scores(accuracy, log_loss, roc_auc, brier, np.nan_to_num(precision), recall, f1)
+
+    @staticmethod
     def mean(folds: Sequence["Scores"]) -> "Scores":
-        names = Scores.__struct_fields__
-        means = [known_mean(np.array([getattr(fold, name) for fold in folds])) for name in names]
-        return Scores(*(mean if mean.ndim else mean.item() for mean in means))  # type: ignore[arg-type]
+        return Scores.of(lambda name: known_mean(np.array([getattr(fold, name) for fold in folds])))
 
 
 def brief(scores: Scores | None) -> dict[str, float | None]:
@@ -81,7 +86,7 @@ def macro_auc(by_output: Sequence[Ranking]) -> Floats:
     return (
         by_output[0].auc
         if len(by_output) == 1
-        else known_mean(np.array([own.auc for own in by_output]))
+        else known_mean(np.array([ranking.auc for ranking in by_output]))
     )
 
 
@@ -106,10 +111,11 @@ class Scored:
 
     @staticmethod
     def joined(pieces: Sequence["Scored"]) -> "Scored":
-        fields = (
-            [getattr(piece, name) for piece in pieces] for name in Scored.__dataclass_fields__
-        )
-        return Scored(*(None if own[0] is None else np.concatenate(own, -1) for own in fields))  # type: ignore[arg-type]
+        def whole(name: str) -> Any:
+            return np.concatenate([getattr(piece, name) for piece in pieces], axis=-1)
+
+        group = None if pieces[0].group is None else whole("group")
+        return Scored(whole("raw"), whole("called"), whole("label"), whole("weight"), group)
 
     @property
     def classes(self) -> int:
@@ -121,7 +127,7 @@ class Scored:
         the row is of it, is called it, and both."""
         losses, miss = loss.loss_and_slope(self.raw.copy(), self.label)
         actual, called = (
-            own == np.arange(self.classes)[:, None] for own in (self.label, self.called)
+            side == np.arange(self.classes)[:, None] for side in (self.label, self.called)
         )
         return np.vstack([losses, np.square(miss).sum(axis=0), actual, called, actual & called])
 
@@ -171,6 +177,4 @@ class Tally:
         return np.asarray(part / np.where(whole > 0, whole, np.nan))
 
     def scores(self) -> Scores:
-        overall = [float(self.score(name)) for name in OVERALL]
-        precision, recall, f1 = map(self.score, PER_CLASS)
-        return Scores(*overall, np.nan_to_num(precision), recall, f1)  # type: ignore[arg-type, call-arg]
+        return Scores.of(self.score)

@@ -14,10 +14,10 @@ MOST_HELD_ROWS = 500
 
 
 def importances(
-    samples: Sequence[DesignRows], folds: Folds, trees: int, seed: int
+    samples: Sequence[DesignRows], folds: Folds, trees: int, seed: int, most_rows: int | None = None
 ) -> tuple[Floats, Floats]:
     """Impurity and permutation importance, each (folds, terms), from each fold's own terms of the
-    same rows. The folds share `trees`."""
+    same rows. The folds share `trees`, and a tree draws at most `most_rows`."""
     from sklearn.ensemble import RandomForestClassifier
 
     def of_fold(fold: int) -> Floats:
@@ -27,7 +27,11 @@ def importances(
         held = folds.held[fold, sample.segment].nonzero()[0][:MOST_HELD_ROWS]
         if not (train.any() and len(held)):
             return np.zeros((2, terms.shape[1]))
-        forest = RandomForestClassifier(-(-trees // len(folds)), random_state=(seed + fold) % 2**32)
+        forest = RandomForestClassifier(
+            -(-trees // len(folds)),
+            max_samples=most_rows and min(most_rows, int(train.sum())),
+            random_state=(seed + fold) % 2**32,
+        )
         weight = sample.weight[train]
         forest.fit(terms[train], sample.label[train], weight / weight.mean())
         grown = [tree.tree_ for tree in forest.estimators_]
@@ -59,8 +63,8 @@ def brier_rise(
         row, term = on_path[:, :count].nonzero()
         altered = terms[row]
         altered[np.arange(len(row)), term] = shuffled[row, term]
-        own = tree.predict(terms)
-        before += own
-        change[row, term] += tree.predict(altered) - own[row]
+        votes = tree.predict(terms)
+        before += votes
+        change[row, term] += tree.predict(altered) - votes[row]
     miss, change = (before / len(trees) - truth)[:, None], change / len(trees)
     return np.asarray(weight @ (change * (2 * miss + change)).sum(axis=2) / weight.sum() / 2)

@@ -50,11 +50,10 @@ def by_neighbours(values: Floats, label: Ints, seed: int) -> Floats:
         points = ((chunk - low) * (2.0**59 / np.where(span > 0, span, 1))).astype(np.int64) + jitter
         everyone, total = np.sort(points, axis=1), np.zeros(len(chunk))
         for kind in (counts > 1).nonzero()[0]:
-            own = np.sort(points.compress(label == kind, axis=1), axis=1)
-            radius = np.maximum(_kth_distance(own, int(near[kind])), 1)
-            for at, (line, below, above) in enumerate(
-                zip(everyone, own - radius + 1, own + radius, strict=True)
-            ):
+            kin = np.sort(points.compress(label == kind, axis=1), axis=1)
+            radius = np.maximum(_kth_distance(kin, int(near[kind])), 1)
+            reaches = zip(everyone, kin - radius + 1, kin + radius, strict=True)
+            for at, (line, below, above) in enumerate(reaches):
                 total[at] += digamma.take(line.searchsorted(above) - line.searchsorted(below)).sum()
         return total / rows
 

@@ -15,7 +15,10 @@ from logitlab.logistic.objective import Objective
 from logitlab.selection import forest, information, lasso
 
 HALVED = 2000
+EFFECTS_ONE_BY_ONE = 40
 LASSO_ENTRIES = 30
+# An effect's log odds are already shaped by the label, so a tree needs few rows to judge them.
+ROWS_PER_TREE = 1000
 
 
 def elimination_sizes(units: int, fewest: int = 1, one_by_one: int = 120) -> list[int]:
@@ -26,10 +29,20 @@ def elimination_sizes(units: int, fewest: int = 1, one_by_one: int = 120) -> lis
     return [*sizes, *range(size - 1, fewest - 1, -1)]
 
 
+def effect_sizes(effects: int, fewest: int) -> list[int]:
+    """For learned effects, which may each have dozens of terms. Their number is known from the
+    labels of all folds, so the sizes are counted up from below, and only the largest depends on
+    it."""
+    sizes = [fewest]
+    while (size := sizes[-1]) < effects:
+        sizes.append(min(size + 1 if size < EFFECTS_ONE_BY_ONE else 4 * size // 3, effects))
+    return sizes[::-1]
+
+
 def ranks(scores: Floats, ties: str = "first") -> Floats:
     """1 for the highest. Equal scores share the `first` of their places, or else the mean."""
     falling = np.sort(-scores)
-    first, after = (np.searchsorted(falling, -scores, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    first, after = falling.searchsorted(-scores, "left"), falling.searchsorted(-scores, "right")
     return np.asarray(first + 1.0 if ties == "first" else (first + after + 1) / 2)
 
 
@@ -60,7 +73,10 @@ class Rankings(Struct, frozen=True):
     def agreement(self) -> Floats:
         """Spearman's correlation of each pair of methods."""
         places = np.array(
-            [ranks(np.nan_to_num(own[0], nan=-np.inf), "mean") for own in self.scores.values()]
+            [
+                ranks(np.nan_to_num(by_fit[0], nan=-np.inf), "mean")
+                for by_fit in self.scores.values()
+            ]
         )
         places -= places.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(places, axis=1)
@@ -81,29 +97,25 @@ def rank_units(
     """`full` (1 + folds, outputs, columns) are fits with all their terms. A unit of several terms
     is ranked by what it adds in such a fit, each fold's by its own."""
     size, train = int(selection.sizes[selection.chosen[0]]), study.folds.whole_and_train
-    if units.are_terms and study.learned is None:
+    enough, are_plain = max(size, LASSO_ENTRIES), study.are_plain_terms(units)
+    if are_plain:
         samples = [sample] * len(train)
-        entry = lasso.entry_order(
-            Objective.of(study.in_outline.design, 1.0, train=train), max(size, LASSO_ENTRIES)
-        )
+        entry = lasso.entry_order(Objective.of(study.in_outline.design, 1.0, train=train), enough)
     else:
         samples = [_as_single_terms(sample, units, theta) for theta in full]
-        shape = study.design.totals.shape
-        designs = (Design.of(Blocks.of([own]), np.zeros(len(units)), *shape) for own in samples)
         entry = np.vstack(
-            [
-                lasso.entry_order(
-                    Objective.of(design, 1.0, train=segments[None]), max(size, LASSO_ENTRIES)
-                )
-                for design, segments in zip(designs, train, strict=True)
-            ]
+            [_entry_order(*fit, study, enough) for fit in zip(samples, train, strict=True)]
         )
-    chosen = (
-        own[segments[own.segment].nonzero()[0]]
-        for own, segments in zip(samples, train, strict=True)
+    trained_on = (
+        rows[segments[rows.segment].nonzero()[0]]
+        for rows, segments in zip(samples, train, strict=True)
     )
-    mutual = [information.of_terms(rows.x[1:], rows.label, rows.weight, seed) for rows in chosen]
-    impurity, permutation = forest.importances(samples[1:], study.folds, trees, seed)
+    mutual = [
+        information.of_terms(rows.x[1:], rows.label, rows.weight, seed) for rows in trained_on
+    ]
+    impurity, permutation = forest.importances(
+        samples[1:], study.folds, trees, seed, None if are_plain else ROWS_PER_TREE
+    )
     present = selection.survival < len(selection.sizes)
     scores = {
         "elimination": -selection.sizes.take(selection.survival, mode="clip") * 1.0,
@@ -113,7 +125,15 @@ def rank_units(
         "lasso": entry,
     }
     return Rankings(
-        {method: np.where(present, own.round(9), np.nan) for method, own in scores.items()}, size
+        {method: np.where(present, by_fit.round(9), np.nan) for method, by_fit in scores.items()},
+        size,
+    )
+
+
+def _entry_order(sample: DesignRows, segments: Bools, study: Study, enough: int) -> Floats:
+    design = Design.of(Blocks.of([sample]), np.zeros(len(sample.x) - 1), *study.design.totals.shape)
+    return lasso.entry_order(
+        Objective.of(design, 1.0, train=segments[None]), enough, study.tolerance
     )
 
 

@@ -3,6 +3,7 @@ with."""
 
 import datetime
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -53,6 +54,8 @@ def text(cells: pa.Array) -> pa.Array:
         return pc.fill_null(text(cells.dictionary).take(cells.indices), "")
     if cells.type == MIXED:
         return pc.binary_join_element_wise(*map(text, halves(cells)), "")
+    if pa.types.is_decimal(cells.type) and cells.type.scale > 0:
+        cells = pa.array(floats(cells))
     if pa.types.is_boolean(cells.type):
         cells = pc.if_else(cells, "True", "False")
     elif pa.types.is_floating(cells.type):
@@ -96,6 +99,9 @@ def readable(cells: pa.Array) -> pa.Array:
         return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     if pa.types.is_float16(kind):
         return cells.cast(pa.float32())
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):  # as Hive and Impala write text
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.string())
     textual = kind in (pa.null(), pa.large_string(), pa.string_view())
     return cells.cast(pa.string()) if textual else cells
 
@@ -109,10 +115,16 @@ def is_opaque(cells: pa.Array) -> bool:
 
 def from_objects(objects: Sequence[object]) -> pa.Array:
     """Python's values, as a workbook or a column of objects has them. None and "" are blank."""
-    values = list(map(_plain, objects))
+    kinds = set(map(type, objects))
+    if kinds <= {str, type(None)}:
+        return pa.array(objects, pa.string())
+    if kinds & {list, dict, set, np.ndarray}:
+        return pa.array([None if value is None else [] for value in objects], pa.list_(pa.null()))
+    values = objects if kinds <= {int, float, type(None)} else list(map(_plain, objects))
     kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {int} and all(abs(value or 0) < 2**63 for value in values):  # type: ignore[arg-type]
-        return pa.array(values, pa.int64())
+    if kinds <= {int}:
+        with suppress(OverflowError):
+            return pa.array(values, pa.int64())
     numbers = [value if _is_exact(value) else None for value in values]
     strings = [None if value is None or _is_exact(value) else str(value) for value in values]
     if not any(strings):
@@ -134,7 +146,9 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
     if isinstance(value, Decimal):
-        return float(value)
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, str):
         return str(value) or None
     if type(value).__name__ in ("NAType", "NaTType"):

@@ -1,5 +1,6 @@
 """A column's type, and all else that it takes to read another file's cells alike."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -43,9 +44,11 @@ class Column(Record, frozen=True):
     @property
     def raw(self) -> "tuple[Column, ...]":
         """The table's own columns that this one is read from."""
-        if not self.expression:
-            return (self,)
-        return tuple(raw for source in self.sources for raw in source.raw)
+        return tuple(sources_of(self.sources)) if self.expression else (self,)
+
+
+def sources_of(columns: Iterable[Column]) -> list[Column]:
+    return [source for column in columns for source in column.raw]
 
 
 class Roles(Record, frozen=True):

@@ -13,11 +13,12 @@ from logitlab.tables.numbers import numbers
 DAY = 86_400
 # A spreadsheet counts days from 30 December 1899. These are the years 1908 to 2119.
 SERIAL_1970, SERIALS = 25_569, (3000, 80_000)
+COMPACT = (1900_01_00, 2100_01_01)  # year, month and day in one number
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)[./-](?:\d{4}|\d\d)(?:[ ,T]|$)"
 _DATE = (
-    rf"(?i)^\d{{4}}[./-]\d\d?[./-]\d\d?([ T]|$)|^\d{{4}}-(0[1-9]|1[0-2])$|{_DAY_AND_MONTH}"
+    rf"(?i)^\d{{4}}[./-]\d\d?[./-]\d\d?([ T]|$)|^\d{{4}}[/-](0[1-9]|1[0-2])$|{_DAY_AND_MONTH}"
     rf"|^([a-z]+, )?(\d\d?[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
 )
 _BEFORE_YEAR = rf"(?i)^(?P<start>\d\d?[./ -](?:\d\d?|{_MONTH})[./ -])"
@@ -25,6 +26,10 @@ _BEFORE_YEAR = rf"(?i)^(?P<start>\d\d?[./ -](?:\d\d?|{_MONTH})[./ -])"
 UNSURE_CENTURY = rf"{_BEFORE_YEAR}([45]\d|6[0-8])\b"
 # A month stands for its first day, and a short year gets its century.
 _SPELLED_OUT = (
+    (r"(:\d\d(?:\.\d+)?(?: ?[AP]M)?) [A-Z]{2,3}T\b", r"\1"),  # EST does not say which zone it is
+    (rf"(?i)^[a-z]{{3}} ({_MONTH}) +(\d\d?) ([\d:]+) (.* )?(\d{{4}})$", r"\2 \1 \5 \3 \4"),  # C's
+    (rf"(?i)^(\d\d?)({_MONTH})(\d{{4}}|\d\d)(?::|\b)", r"\1-\2-\3 "),  # SAS's 25APR2021:10:30
+    (r" +$", ""),
     (rf"(?i)^({_MONTH})(?:[ /-](\d{{4}})|-(\d\d))$", r"1-\1-\2\3"),
     (rf"(?i)^(\d{{4}})[ /-]({_MONTH})$", r"1-\2-\1"),
     (r"^(0?[1-9]|1[0-2])[/-]((?:19|20)\d\d)$", r"\2-\1-1"),
@@ -33,7 +38,8 @@ _SPELLED_OUT = (
 )
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|UTC|GMT)$"
 _CLOCK = (
-    r"(?i)^(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r"(?i)^(?:(?P<days>\d+) days?,? "
+    r")?(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]\.?m\.?)?$"
 )
 
@@ -47,6 +53,8 @@ def dates(cells: pa.Array, dayfirst: bool = False, utc: bool = False) -> Floats:
         return _seconds(cells.to_numpy(zero_copy_only=False))
     encoded = text(cells).dictionary_encode()
     strings, seconds = encoded.dictionary, np.full(len(encoded.dictionary), np.nan)
+    if not matches(strings, r"\d[./-]\d+[./-]\d|\d{4}[/-]|[/-]\d{4}|(?i)" + _MONTH).any():
+        return np.full(len(cells), np.nan)
     for pattern, replacement in (*_SPELLED_OUT, *[(_ZONE, r"\1")] * (not utc)):
         strings = pc.replace_substring_regex(strings, pattern, replacement)
     ordered = matches(strings, _DAY_AND_MONTH)
@@ -70,19 +78,25 @@ def _seconds(moments: np.ndarray) -> Floats:
     return np.asarray((moments - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
-def from_serials(days: Floats) -> Floats:
-    return np.round((days - SERIAL_1970) * DAY)
+def from_serials(serials: Floats) -> Floats:
+    """Of dates that are written as numbers: a spreadsheet's 44842, or 20221008."""
+    seconds = np.round((serials - SERIAL_1970) * DAY)
+    if (compact := serials > COMPACT[0]).any():
+        digits = text(pa.array(serials[compact]))
+        seconds[compact] = dates(pc.replace_substring_regex(digits, r"(..)(..)$", r"-\1-\2"))
+    return seconds
 
 
 def clock_times(cells: pa.Array) -> Floats:
-    """Seconds since midnight, of `14:05` or `2:05 pm`; NaN where a cell is no time."""
+    """Seconds since midnight, of `14:05`, `2:05 pm` or `1 day, 2:05:00`; NaN where a cell is no
+    time."""
     parts = pc.extract_regex(text(cells), _CLOCK)
-    hour, minute, second = (
-        numbers(pc.struct_field(parts, name)) for name in ("hour", "minute", "second")
+    days, hour, minute, second = (
+        numbers(pc.struct_field(parts, name)) for name in ("days", "hour", "minute", "second")
     )
     half = text(pc.struct_field(parts, "half"))
     hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "(?i)^p"), hour)
-    return np.asarray(3600 * hour + 60 * minute + np.nan_to_num(second))
+    return np.asarray(DAY * np.nan_to_num(days) + 3600 * hour + 60 * minute + np.nan_to_num(second))
 
 
 def day_order(strings: pa.Array) -> tuple[Bools, Bools, Bools]:

@@ -21,14 +21,17 @@ from logitlab.tables.cells import (
 
 Decimal = Literal["point", "comma"]
 
-SIGNS = "$€£¥₹%"
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|INR|Rs\.?)"
 _NUMBER = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d\d)*(T\d{3})+)(D\d*)?|D\d+)([eE][+-]?\d+)?$"
 _PATTERNS = {
     "point": _NUMBER.replace("T", ",").replace("D", r"\.") + r"|^(?i:[+-]?inf(inity)?)$",
     "comma": _NUMBER.replace("T", r"\.").replace("D", ","),
 }
 # Such as `74 bhp`, `1,2 km/h` and `21°C`.
-MEASURE = r"^(?P<amount>[+−-]?[\d.,' ]*\d)\s?(?P<unit>[\pL°][\pL°/. ²³]{0,11}[23]?)$"
+MEASURE = (
+    r"^(?P<amount>[+−-]?[\d.,' ]*\d)[\s\pZ]?"
+    r"(?P<unit>[\pL°‰℃℉](?:[\pL°/. ²³]|/100){0,11}[23]?)$"
+)
 
 
 def plain_numbers(cells: pa.Array) -> Floats | None:
@@ -67,7 +70,7 @@ def numbers(cells: pa.Array, decimal: Decimal = "point", measured: bool = False)
         (r"^\((.*)\)$", r"-\1"),
         (r"[−–]", "-"),
         (r"^([\d.,]*\d)-$", r"-\1"),
-        (rf"^([+-]?)[{SIGNS[:-1]}] ?| ?[{SIGNS}]$", r"\1"),
+        (rf"^([+-]?){CURRENCY} ?| ?(?:{CURRENCY}|%)$", r"\1"),
         (r"[ '’](\d{3})\b", r"\1"),
     ):
         strings = pc.replace_substring_regex(strings, pattern, replacement)

@@ -28,20 +28,29 @@ class ParquetChunk:
     first_row: int
     order: list[int]  # where this file has each of the table's columns
     from_folders: list[object]
+    categories: frozenset[int]  # of pandas; Parquet itself forgets those that are numbers
+    is_alone: bool
 
     def read(self) -> Iterator[list[pa.Array]]:
         with _parquet(self.path) as file:
             rows = max(RUN_CELLS // len(self.order), 1)
             for batch in file.iter_batches(rows, self.groups, use_threads=False):
-                constants = [pa.repeat(value, len(batch)) for value in self.from_folders]
-                yield list(map(readable, [*map(batch.column, self.order), *constants]))
+                columns = [
+                    cells.dictionary_encode() if at in self.categories else cells
+                    for at, cells in enumerate(map(batch.column, self.order))
+                ]
+                columns += [pa.repeat(value, len(batch)) for value in self.from_folders]
+                yield list(map(readable, columns))
 
     def where(self, row: int) -> str:
-        return f"row {self.first_row + row + 1} of {self.path.name}"
+        return f"row {self.first_row + row + 1}" + f" of {self.path.name}" * (not self.is_alone)
 
 
 @contextmanager
 def _parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    # Unless Arrow knows these types, a column of months comes as bare numbers.
+    import pandas.core.arrays.arrow.extension_types  # noqa: F401
+
     try:
         with pq.ParquetFile(
             path, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
@@ -68,7 +77,7 @@ def _partitions(folder: Path) -> dict[Path, dict[str, object]]:
     keys = dict.fromkeys(re.findall(r"(?m)(?:^|/)([^/=\n]+)=(?=.*/)", "\n".join(below)))
     hive = ds.partitioning(pa.schema(dict.fromkeys(keys, pa.string())), flavor="hive")
     values = (ds.get_partition_keys(hive.parse(name)) for name in below)
-    return {Path(file): keys | own for file, own in zip(files, values, strict=True)}
+    return {Path(file): keys | given for file, given in zip(files, values, strict=True)}
 
 
 def read_parquet(path: Path, most_cells: float | None) -> Grid:
@@ -76,21 +85,26 @@ def read_parquet(path: Path, most_cells: float | None) -> Grid:
     with _parquet(first := next(iter(files))) as file:
         names, about = file.schema_arrow.names, file.schema_arrow.pandas_metadata or {}
     from_folders = [name for name in files[first] if name not in names]
+    declared = {
+        column["name"]
+        for column in about.get("columns", [])
+        if column["pandas_type"] == "categorical"
+    }
+    categories = frozenset(at for at, name in enumerate(names) if name in declared)
     chunks: list[ParquetChunk] = []
     cells = 0
-    for partition, constants in files.items():
+    for partition, by_key in files.items():
         with _parquet(partition) as file:
-            own, metadata = file.schema_arrow.names, file.metadata
-        if odd := sorted(set(own) ^ set(names)):
+            present, metadata = file.schema_arrow.names, file.metadata
+        if odd := sorted(set(present) ^ set(names)):
             raise UserError(
                 f"The partitions {first.name} and {partition.name} have different columns: only "
                 f"one of them has {listing([repr(name) for name in odd])}."
             )
-        order = list(range(len(own)) if own == names else map(own.index, names))
+        order = list(range(len(names)) if present == names else map(present.index, names))
+        constants = [_partition_value(by_key[name]) for name in from_folders]
         chunks += [
-            ParquetChunk(
-                partition, groups, start, order, [constants[name] for name in from_folders]
-            )
+            ParquetChunk(partition, groups, start, order, constants, categories, len(files) == 1)
             for groups, start in _row_groups(metadata, len(names))
         ]
         cells += metadata.num_rows * len(names)
@@ -104,6 +118,11 @@ def read_parquet(path: Path, most_cells: float | None) -> Grid:
     index = [tidy(name) for name in about.get("index_columns", []) if isinstance(name, str)]
     reading = "Parquet" + (f" in {len(files):,} files" if len(files) > 1 else "")
     return Grid(path.name, header, chunks, [reading], typed=True, index=index)
+
+
+def _partition_value(written: object) -> object:
+    """`year=2019` is a number, and `zip=02134` a code."""
+    return int(str(written)) if re.fullmatch(r"0|-?[1-9]\d{0,17}", str(written)) else written
 
 
 def _row_groups(metadata: pq.FileMetaData, columns: int) -> Iterator[tuple[list[int], int]]:

@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from logitlab.arrays import Floats
-from logitlab.tables.cells import BLANK, NOT_A_NUMBER, among, is_moment, is_numeric, matches, text
+from logitlab.tables.cells import (
+    BLANK,
+    NOT_A_NUMBER,
+    among,
+    floats,
+    is_moment,
+    is_numeric,
+    matches,
+    text,
+)
 from logitlab.tables.column import DURATION, Column
 from logitlab.tables.dates import clock_times, dates, from_serials
 from logitlab.tables.numbers import numbers
@@ -38,10 +48,29 @@ def blanked(cells: pa.Array, marks: Sequence[str]) -> pa.Array:
     """With the user's own marks for a missing value, such as -999, made empty."""
     if not marks:
         return cells
-    absent = np.isin(numbers(cells), numbers(pa.array(marks)))
-    if not is_numeric(cells):
-        absent |= among(text(cells), marks)
+    amounts, moments = _values_of(tuple(marks))
+    if is_numeric(cells):
+        absent = np.isin(floats(cells), amounts.astype("f4" if cells.type == "float32" else "f8"))
+    else:
+        encoded = text(cells).dictionary_encode()
+        spellings = encoded.dictionary
+        is_mark = among(spellings, marks)
+        if len(amounts):
+            values = numbers(spellings)
+            unread = np.isnan(values)
+            is_mark[unread] |= np.isin(numbers(spellings.filter(unread), "comma"), amounts)
+            is_mark |= np.isin(values, amounts)
+        absent = is_mark[encoded.indices.to_numpy()]
+        if len(moments):
+            absent |= np.isin(dates(cells), moments)
     return cells.take(pa.array(np.arange(len(cells)), mask=absent)) if absent.any() else cells
+
+
+@lru_cache
+def _values_of(marks: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """The numbers among them, and the dates."""
+    amounts, moments = numbers(pa.array(marks)), dates(pa.array(marks))
+    return amounts[~np.isnan(amounts)], moments[~np.isnan(moments)]
 
 
 def _amounts(cells: pa.Array, column: Column) -> Floats:

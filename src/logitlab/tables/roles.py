@@ -63,7 +63,7 @@ def assign(table: Table, split: Split) -> Schema:
         roles,
         left_out,
         list(_spare(table, left_out, derived)),
-        [name for name, settings in listed.items() if settings & {"categorical", "verbatim"}],
+        [name for name, settings in listed.items() if "categorical" in settings],
         FileLayout(table.names, table.grid.header is not None, table.grid.encoding),
         _reading(table, inputs),
     )
@@ -165,10 +165,7 @@ def _target(table: Table, at: int, declared: bool) -> Column:
                 f"{span.high:g}. A logistic model predicts classes: cut it into some first. If "
                 "these are classes, list it in data.categorical."
             )
-    if classes > MOST_CLASSES:
-        raise UserError(
-            f"The target {name!r} has {classes:,} classes, and the limit is {MOST_CLASSES}."
-        )
+    refuse_many_classes(name, classes)
     column = table.column(at, "category")
     word = cells.example.get("word", (None, ""))[1]
     if classes == 2 and word.lower() in ("yes", "no", "y", "n", "true", "false", "t", "f"):
@@ -177,6 +174,14 @@ def _target(table: Table, at: int, declared: bool) -> Column:
     if count["absent_word"] and classes > 1 and not re.fullmatch("[A-Z]{2}", word):
         return replace(column, missing=(*column.missing, *NO_LABEL))
     return column
+
+
+def refuse_many_classes(target: str, classes: int) -> None:
+    if classes > MOST_CLASSES:
+        raise UserError(
+            f"The target {target!r} has {classes:,} classes, and the limit is {MOST_CLASSES}. "
+            "Merge some, or check data.target."
+        )
 
 
 def _reading(table: Table, inputs: list[Column]) -> list[str]:
@@ -195,7 +200,7 @@ def _reading(table: Table, inputs: list[Column]) -> list[str]:
         and not column.expression
         and table.surveys[table.position(column.name, "")].count["number"]
     ]:
-        reading.append(f"a spreadsheet's serial numbers as dates ({listing(serial, 3)})")
+        reading.append(f"numbers such as 44842 or 20221008 as dates ({listing(serial, 3)})")
     if repeated := [
         repr(name) for name, uses in Counter(table.grid.header or ()).items() if name and uses > 1
     ]:

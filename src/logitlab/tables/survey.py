@@ -24,11 +24,12 @@ from logitlab.tables.cells import (
     text,
 )
 from logitlab.tables.grid import Place
-from logitlab.tables.numbers import MEASURE, SIGNS, numbers, unit_key
-from logitlab.tables.words import Words, hashes
+from logitlab.tables.numbers import CURRENCY, MEASURE, numbers
+from logitlab.tables.words import EARNEST_ROWS, TRUTH, Words, hashes
 
 SKETCHED = 4096
 MOST_UNITS = 8
+GLANCE = 256
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Sketch:
         if len(self.hashes) < SKETCHED:
             return len(self.hashes)
         return round(SKETCHED * 2**64 / int(self.hashes[-1]))
+
+    def rows_with(self, word: str) -> int:
+        """0 also where the word is not among those that were kept."""
+        return int(self.counts[self.hashes == hashes(Words.of([word]), exact=True)].sum())
 
     @property
     def all_different(self) -> bool:
@@ -141,11 +146,13 @@ def survey(cells: pa.Array, plain: Floats | None, start: Place, typed: bool = Fa
     last = ((start[0], start[1] + len(cells) - 1), _cell(cells, len(cells) - 1))
     looked = Survey(Counter(rows=len(cells)), {}, last)
 
+    def example(flags: Bools) -> tuple[Place, str]:
+        row = int(flags.argmax())
+        return (start[0], start[1] + row), _cell(cells, row)
+
     def note(kind: str, flags: Bools) -> None:
         if rows := int(np.count_nonzero(flags)):
-            row = int(flags.argmax())
-            looked.count[kind] = rows
-            looked.example[kind] = (start[0], start[1] + row), _cell(cells, row)
+            looked.count[kind], looked.example[kind] = rows, example(flags)
 
     if cells.type == MIXED:
         amounts, written = halves(cells)
@@ -159,14 +166,17 @@ def survey(cells: pa.Array, plain: Floats | None, start: Place, typed: bool = Fa
         seconds = dates.dates(cells)
         note("date", known := ~np.isnan(seconds))
         return replace(looked, words=Sketch.of(hashes(seconds[known]), np.ones(known.sum())))
-    if plain is not None and _is_evident(cells, plain, typed):
+    is_text = pa.types.is_string(cells.type)
+    looked.count["stored_as_text" if is_text else "stored_as_numbers"] = int(
+        typed and (is_text or is_numeric(cells))
+    )
+    if plain is not None and _is_evident(cells, plain):
         note("number", ~np.isnan(plain))
-        is_text = pa.types.is_string(cells.type)
         looked.count["point"] = int(is_text and bool((plain > np.floor(plain)).any()))
     else:
         encoded = text(cells).dictionary_encode()
         codes, strings = encoded.indices.to_numpy(), encoded.dictionary
-        kinds, sizes = _kinds(strings)
+        uses, (kinds, sizes) = np.bincount(codes), _kinds(strings)
         for kind, flags in kinds.items():
             if flags.any():
                 note(kind, flags[codes])
@@ -174,20 +184,21 @@ def survey(cells: pa.Array, plain: Floats | None, start: Place, typed: bool = Fa
         if "several_answers" in looked.count:
             looked.largest["several_answers"] = float(_largest_answers(strings).max())
         for unit, code in _units(strings, kinds["measure"] | kinds["signed"]).items():
-            row = int((codes == code).argmax())
-            looked.units[unit] = (start[0], start[1] + row), _cell(cells, row)
-        uses, word = np.bincount(codes), kinds["word"] | kinds["date"]
+            looked.units[unit] = example(codes == code)
+        word, number = kinds["word"] | kinds["date"], kinds["number"]
         looked.count["letters"] = int(pc.utf8_length(strings).to_numpy()[word] @ uses[word])
         looked.count["declared_category"] = pa.types.is_dictionary(cells.type)
-        looked.count["twin_codes"] = typed and _has_twins(sizes[kinds["number"]], len(cells))
+        looked.count["twin_codes"] = _are_twin_codes(
+            strings.filter(number), sizes[number], uses[number], typed
+        )
         spelled = Words(np.arange(word.sum()), strings.filter(word).to_pylist())
         looked = replace(looked, words=Sketch.of(hashes(spelled, exact=True), uses[word]))
-        plain = np.where(kinds["number"], sizes, np.nan)[codes]
+        plain = np.where(number, sizes, np.nan)[codes]
     note("infinite", np.isinf(plain))
     known = plain[np.isfinite(plain)]
     span = Range.of(known) if len(known) else None
     # A long column of measurements needs only to be told from a handful of codes.
-    counted = known if span and span.whole else known[:256]
+    counted = known if span and span.whole else known[:GLANCE]
     return replace(looked, integers=Sketch.of(hashes(counted), np.ones(len(counted))), range=span)
 
 
@@ -200,34 +211,51 @@ def _cell(cells: pa.Array, row: int) -> str:
     return "" if value is None or value != value else str(value).strip()
 
 
-def _is_evident(cells: pa.Array, plain: Floats, typed: bool) -> bool:
-    """Whether plain numbers need no closer look: not `007`, 19 digits, or all like `1.234`."""
-    if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+def _is_evident(cells: pa.Array, plain: Floats) -> bool:
+    """Whether plain numbers need no closer look: not 19 digits, `007`, all like `1.234`, or one
+    value in two spellings."""
+    if pa.types.is_floating(cells.type):
         return True
-    if (np.abs(plain) >= 2**53).any() or (typed and not is_numeric(cells)):
+    if (np.abs(plain) >= 2**53).any():
         return False
     if is_numeric(cells):
         return True
-    if not (fractional := (plain > np.floor(plain)).nonzero()[0][:8]).size:
+    if not (fractional := (plain > np.floor(plain)).nonzero()[0]).size:
         return not matches(cells, r"^\s*(0\d|-?[1-9]\d{0,2}\.\d{3}\s*$)").any()
-    return not all(
-        re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional.tolist()
-    )
+    if all(
+        re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", _cell(cells, row)) for row in fractional[:8].tolist()
+    ):
+        return False
+    glanced = fractional[: 8 * GLANCE]
+    values = len(set(plain[glanced].tolist()))
+    return 2 * values > len(glanced) or len(cells.take(glanced).unique()) == values
 
 
-def _has_twins(amounts: Floats, rows: int) -> bool:
-    """Whether a column of few values spells one of them in two ways, as `345.1` and `345.10`."""
-    fractional = amounts[amounts % 1 > 0]
-    return len(np.unique(fractional)) < len(fractional) and len(amounts) < rows / 5
+def _are_twin_codes(spellings: pa.Array, amounts: Floats, uses: Ints, typed: bool) -> bool:
+    """Whether a column of repeated values spells one of them in two ways, as `345.1` and `345.10`.
+    In a text file, that may be the habit of one source, which pads all its values alike."""
+    fractional = amounts > np.floor(amounts)
+    values, index = np.unique(amounts[fractional], return_inverse=True)
+    if len(values) == len(index) or 3 * len(amounts) > uses.sum():
+        return False
+    decimals = pc.utf8_length(pc.replace_substring_regex(spellings, r"^[^.]*\.?", "")).to_numpy()
+    rows, is_padded = uses[fractional], decimals[fractional] == decimals.max()
+    has_twin = np.bincount(index, rows >= EARNEST_ROWS) > 1
+    total, padded = np.bincount(index, rows), np.bincount(index, rows * is_padded)
+    share = padded[has_twin].sum() / max(total[has_twin].sum(), 1)
+    is_never_padded = (padded == 0) & (total * share > 10)
+    return typed or bool(has_twin.any() and is_never_padded.any())
 
 
 def _units(strings: pa.Array, marked: Bools) -> dict[str, int]:
     """A few of the units and signs, each with the first of the `strings` that has it."""
-    pattern = rf"^.*([{SIGNS}]).*$|^[^\pL°]*(.*)$"
+    if not marked.any():
+        return {}
+    pattern = rf"^[^\pL]*?({CURRENCY}|%).*$|^[^\pL°‰℃℉]*(.*)$"
     units = pc.replace_substring_regex(strings.filter(marked), pattern, r"\1\2").dictionary_encode()
     firsts = np.unique(units.indices.to_numpy(), return_index=True)[1][:MOST_UNITS]
-    names = map(unit_key, units.dictionary[:MOST_UNITS].to_pylist())
-    return dict(reversed(list(zip(names, marked.nonzero()[0][firsts].tolist(), strict=True))))
+    names = units.dictionary[:MOST_UNITS].to_pylist()
+    return dict(zip(names, marked.nonzero()[0][firsts].tolist(), strict=True))
 
 
 def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
@@ -236,17 +264,17 @@ def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
     if not matches(strings, r"(?i)\d|^[+-]?inf").any():
         none = np.zeros(len(strings), bool)
         kinds = dict.fromkeys(("number", "date", "measure", "signed"), none)
-        return kinds | {"word": ~absent, "absent_word": absent & ~among(strings, BLANK)}, none * 1.0
+        kinds |= {"word": ~absent, "other_word": ~absent, "truth": among(strings, list(TRUTH))}
+        return kinds | {"absent_word": absent & ~among(strings, BLANK)}, none * 1.0
     point, comma = (numbers(strings, decimal, measured=True) for decimal in ("point", "comma"))
     by_point, by_comma = ~np.isnan(point), ~np.isnan(comma)
     date, clock = ~np.isnan(dates.dates(strings)), dates.clock_times(strings)
     measure = (by_point | by_comma) & matches(strings, MEASURE) & ~date
-    too_long = matches(strings, r"^\d{16,}$") & (
-        point >= 2**53
-    )  # as floats, such ids would collide
+    # As floats, such ids would collide.
+    too_long = matches(strings, r"^-?\d{16,}$") & (np.abs(point) >= 2**53)
     number = (by_point | by_comma) & ~measure & ~too_long & ~date
     either = by_point & by_comma & (point != comma)
-    has_comma, signed = matches(strings, ","), number & matches(strings, f"[{SIGNS}]")
+    has_comma, signed = matches(strings, ","), number & matches(strings, f"{CURRENCY}|%")
     day_first, month_first, either_day = dates.day_order(strings)
     sizes = np.where(by_point, point, np.where(by_comma, comma, clock))
     return {
@@ -270,7 +298,7 @@ def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
         "unsure_century": date & matches(strings, dates.UNSURE_CENTURY),
         "absent_word": absent & ~among(strings, BLANK),
         "word": ~(number | date | absent),
-        "other_word": ~(number | date | absent | measure) & np.isnan(clock),
+        "other_word": ~(number | date | absent | measure | too_long) & np.isnan(clock),
     }, sizes
 
 
@@ -279,5 +307,5 @@ def _largest_answers(strings: pa.Array) -> Ints:
     largest = np.zeros(len(strings), int)
     listed = matches(strings, r"^[1-9]\d?(,[1-9]\d?)+$")
     choices = (cell.split(",") for cell in strings.filter(listed).to_pylist())
-    largest[listed] = [max(map(int, own)) * (len(set(own)) == len(own)) for own in choices]
+    largest[listed] = [max(map(int, ticks)) * (len(set(ticks)) == len(ticks)) for ticks in choices]
     return largest

@@ -14,7 +14,7 @@ from logitlab.blocks import Blocks, Engine
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Data
 from logitlab.tables.cells import is_opaque
-from logitlab.tables.column import ROW_NAMES, Column, Kind
+from logitlab.tables.column import ROW_NAMES, Column, Kind, sources_of
 from logitlab.tables.grid import Cells, Grid, HeldChunk, Place
 from logitlab.tables.numbers import plain_numbers
 from logitlab.tables.reading import blanked, read
@@ -51,7 +51,7 @@ class Table:
         chunks_to_keep = grid.worth_keeping if engine.in_memory else 0
 
         def of_cells(cells: Cells) -> tuple[list[Survey], Counter[Place]]:
-            looks = [_look(own, data.marks, cells.start, grid.typed) for own in cells.columns]
+            looks = [_look(column, data.marks, cells.start, grid.typed) for column in cells.columns]
             if cells.start[0] < chunks_to_keep:
                 kept[cells.start[0]] = [
                     spelled if plain is None else plain
@@ -69,10 +69,10 @@ class Table:
     def marked(self, by_column: Mapping[str, Sequence[str]]) -> "Table":
         """With more marks for a missing value in some columns, which are surveyed again."""
         marks = list(self.marks)
-        for name, own in by_column.items():
+        for name, more in by_column.items():
             at = self.position(name, "data.missing")
-            marks[at] = tuple(dict.fromkeys([*marks[at], *own]))
-        if not (changed := [at for at, own in enumerate(marks) if own != self.marks[at]]):
+            marks[at] = tuple(dict.fromkeys([*marks[at], *more]))
+        if not (changed := [at for at in range(len(marks)) if marks[at] != self.marks[at]]):
             return self
         typed, surveys = self.grid.typed, list(self.surveys)
         anew = self.grid.cells(self.engine).sum(
@@ -88,7 +88,7 @@ class Table:
     def rows(self) -> int:
         return self.surveys[0].count["rows"]
 
-    @property
+    @cached_property
     def typist(self) -> Typist:
         return Typist(self.grid, self.data, self.surveys)
 
@@ -116,7 +116,7 @@ class Table:
 
     def as_before(self, columns: Sequence[Column]) -> list[Column]:
         """A model's columns, as this file spells them."""
-        self._places.require([source for own in columns for source in own.raw], self.grid.name)
+        self._places.require(sources_of(columns), self.grid.name)
         return list(map(self._as_before, columns))
 
     def _as_before(self, column: Column) -> Column:
@@ -139,7 +139,7 @@ class Table:
         return replace(self.grid, chunks=chunks).cells(self.engine)
 
     def runs(self, columns: Sequence[Column]) -> Blocks[Run]:
-        sources = [source for column in columns for source in column.raw]
+        sources = sources_of(columns)
         places = {source.name: self.position(source.name, "the model") for source in sources}
         firsts = self.firsts
 
@@ -170,7 +170,10 @@ class Names:
 
     def require(self, columns: Sequence[Column], table: str) -> None:
         names = dict.fromkeys(column.name for column in columns)
-        if absent := [name for name in names if self.find(name) is None]:
+        # `a` does not stand in for `A` where the model has both.
+        taken = {None} | {self._by_name[name] for name in names if name in self._by_name}
+        others = (name for name in names if name not in self._by_name)
+        if absent := [name for name in others if self.find(name) in taken]:
             hint = suggestion(absent[0], filter(None, self._names))
             lacking = listing(list(map(repr, absent)))
             raise UserError(f"{table} lacks {lacking}, which the model needs. {hint}")

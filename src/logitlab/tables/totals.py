@@ -22,6 +22,7 @@ def refuse_totals_row(table: Table, target: str | None) -> None:
         for name, cells in named
         if table.rows > 2
         and _TOTAL.fullmatch(cells.last[1])
+        and cells.words.rows_with(cells.last[1]) <= 1  # and so no level, like a `Total` loss
         and (summed or cells.count["word"] == 1 or has_blank)
     ]
     at = table.find(target) if target else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NoReturn
 
 from msgspec.structs import replace
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 from logitlab.errors import UserError
 from logitlab.settings import Data
 from logitlab.tables.column import DURATION, Column, Kind
-from logitlab.tables.dates import DAY, SERIALS
+from logitlab.tables.dates import COMPACT, DAY, SERIALS
 from logitlab.tables.grid import Grid, Place
-from logitlab.tables.numbers import Decimal
+from logitlab.tables.numbers import Decimal, unit_key
 from logitlab.tables.survey import Survey
 
 _DATE_NAME = re.compile(
-    r"(?i)(?<!to_)(?<!to )(?<!up)date(?![a-z])|(^|[\W_])(date|datum|fecha|dob|dt)"
+    r"(?i)(?<!to[_ ])(?<!up)(?<!candi)(?<!man)(?<!vali)(?<!liqui)(?<!consoli)date(?![a-z])"
+    r"|datum|(^|[\W_])(date(?!d)|fecha|(dob|dt)(?![a-z]))|birthday|timestamp|ed[_ ](at|on)$"
 )
 _MEND = (
     "Mend the cell, or list it in data.missing, or list the column in data.categorical or "
@@ -47,7 +49,7 @@ class Typist:
         if _is_measured(cells):
             return "number"
         words = rows - count["number"]
-        if count["number"] <= words or (count["padded"] and span and span.whole):
+        if count["number"] <= words or self._are_codes(cells):
             return "category"
         if self._lists_answers(cells):
             self._ask_about_answers(name, cells)
@@ -57,6 +59,34 @@ class Typist:
             varied and (words < 0.1 * rows or cells.words.distinct <= 3)
         )
         return "number" if stray else "category"
+
+    def _are_codes(self, cells: Survey) -> bool:
+        """Whole numbers like `007`; or a few, or some of one width, that are stored as text in a
+        table whose other numbers are not."""
+        count, span = cells.count, cells.range
+        if not (span and span.whole):
+            return False
+        is_text = count["stored_as_text"] and count["number"] == count["rows"] and not cells.units
+        is_one_width = span.low >= 1000 and len(f"{span.low:.0f}") == len(f"{span.high:.0f}")
+        most = count["rows"] / 5 if is_one_width else min(count["rows"] / 5, 20)
+        return bool(
+            count["padded"] or (is_text and cells.distinct <= most and self._stores_numbers)
+        )
+
+    @cached_property
+    def _stores_numbers(self) -> bool:
+        return any(cells.count["stored_as_numbers"] for cells in self.surveys)
+
+    @cached_property
+    def _has_points(self) -> bool:
+        """Whether some column can be read only with decimal points."""
+        return any(cells.count["point"] for cells in self.surveys)
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        return any(
+            cells.count["comma"] and not self._lists_answers(cells) for cells in self.surveys
+        )
 
     def column(self, name: str, cells: Survey, kind: Kind, before: Column | None = None) -> Column:
         """`before` is how the training file had the column, which settles what this one cannot."""
@@ -71,6 +101,8 @@ class Typist:
         if kind == "time":
             self._only(name, cells, ["other_word", "measure", "number", "date"], "a time of day")
             return column
+        if kind == "number" and before and count["truth"] == cells.filled > 0:
+            return replace(column, kind="boolean")  # where the model has learned from 1 and 0
         if kind == "number":
             return self._number(column, cells, before)
         coded = (
@@ -85,8 +117,8 @@ class Typist:
             self._only(name, cells, ["other_word", "measure", "date"], "a duration")
             return replace(column, unit=DURATION)
         measured = bool(before.unit) if before else count["measure"] >= 0.1 * cells.filled
-        strays = ["other_word", "clock"] if measured else ["word"]
-        self._only(name, cells, [*strays, "date", "infinite"], "a finite number")
+        strays = ["other_word", "clock", "date", "infinite", *["measure"] * (not measured)]
+        self._only(name, cells, strays, "a finite number")
         unit = self._unit(name, cells, before)
         fractions = self._has_fractions(name, cells, before)
         decimal = self._decimal(name, cells, before)
@@ -101,17 +133,20 @@ class Typist:
             self._refuse(name, min(examples), f"is not {expected}. {_MEND}")
 
     def _lists_answers(self, cells: Survey) -> bool:
-        """Whether `1,3` is two of the choices that other cells have alone."""
+        """Whether `1,3` is two choices: such as other cells have alone, or in a file that writes
+        its decimals with points."""
         count, largest = cells.count, cells.largest
         return (
             count["several_answers"] > count["half"]
             and count["several_answers"] + count["lone_answer"] == cells.filled
-            and largest["several_answers"] <= largest.get("lone_answer", 0) + 1
+            and (
+                largest["several_answers"] <= largest.get("lone_answer", 0) + 1
+                or (self._has_points and cells.distinct <= 20 and largest["several_answers"] <= 12)
+            )
         )
 
     def _ask_about_answers(self, name: str, cells: Survey) -> None:
-        elsewhere = (own.count["comma"] and not self._lists_answers(own) for own in self.surveys)
-        if not cells.count["word"] and (self.data.decimal == "comma" or any(elsewhere)):
+        if not cells.count["word"] and (self.data.decimal == "comma" or self._has_commas):
             self._refuse(
                 name,
                 cells.example["several_answers"],
@@ -122,7 +157,7 @@ class Typist:
     def _unit(self, name: str, cells: Survey, before: Column | None) -> str | None:
         units = sorted(cells.units, key=lambda unit: cells.units[unit])
         unit = before.unit if before else next(iter(units), None)
-        if others := [other for other in units if other != (unit or units[0])]:
+        if others := [other for other in units if unit_key(other) != unit_key(unit or units[0])]:
             self._refuse(
                 name,
                 cells.units[others[0]],
@@ -180,28 +215,22 @@ class Typist:
         unsure = next((kind for kind in ("unsure_comma", "unsure_point") if count[kind]), None)
         if not unsure:
             return None
-        commas, points = (
-            any(own.count[kind] and not self._lists_answers(own) for own in self.surveys)
-            for kind in ("comma", "point")
-        )
+        commas, points = self._has_commas, self._has_points
         if self.data.decimal:
             return self.data.decimal
         if unsure == "unsure_comma" and commas and not points:
             return "comma"
-        if (
-            before
-            and before.decimal
-            and (points or commas) in (False, (before.decimal == "comma") == commas)
-        ):
+        shown = {mark for mark, is_shown in (("comma", commas), ("point", points)) if is_shown}
+        if before and before.decimal and (not shown or before.decimal in shown):
             return before.decimal
-        if unsure == "unsure_point" and not (commas or (self.grid.semicolons and not points)):
-            return None
-        self._refuse(
-            name,
-            cells.example[unsure],
-            "has a mark that could be for decimals or for thousands, and no cell of the column "
-            "tells. Set data.decimal=point (1,234.5) or data.decimal=comma (1.234,5).",
-        )
+        if unsure == "unsure_comma" or commas or (self.grid.semicolons and not points):
+            self._refuse(
+                name,
+                cells.example[unsure],
+                "has a mark that could be for decimals or for thousands, and no cell of the column "
+                "tells. Set data.decimal=point (1,234.5) or data.decimal=comma (1.234,5).",
+            )
+        return None
 
     def _dayfirst(self, name: str, cells: Survey, before: Column | None) -> bool | None:
         count, example = cells.count, cells.example
@@ -232,17 +261,23 @@ class Typist:
 
 
 def _are_serials(cells: Survey) -> bool:
-    """Whether the numbers could be dates, as a spreadsheet counts them."""
-    return bool(cells.range and SERIALS[0] < cells.range.low <= cells.range.high < SERIALS[1])
+    """Whether the numbers could be dates: as a spreadsheet counts them, or like 20221008."""
+    if not (span := cells.range):
+        return False
+    is_compact = span.whole and all(
+        COMPACT[0] < end < COMPACT[1] and 100 < end % 10_000 <= 1231 and 0 < end % 100 <= 31
+        for end in (span.low, span.high, span.first, span.last)
+    )
+    return is_compact or SERIALS[0] < span.low <= span.high < SERIALS[1]
 
 
 def _is_measured(cells: Survey) -> bool:
     """Numbers with a unit. Seats like `12A` and `14C`, or a few sizes, are a category."""
-    count = cells.count
-    lettered = len(cells.units) > 1 and all(len(unit) == 1 for unit in cells.units)
+    count, units = cells.count, set(map(unit_key, cells.units))
+    lettered = len(units) > 1 and all(len(unit) == 1 for unit in units)
     return (
         count["measure"] >= 0.1 * cells.filled > count["other_word"]
-        and cells.distinct > 10 * len(cells.units)
-        and len(cells.units) <= 3
+        and cells.distinct > 10 * len(units)
+        and len(units) <= 3
         and not lettered
     )

@@ -5,16 +5,20 @@ from math import frexp
 
 from logitlab.tables.column import Kind
 from logitlab.tables.schema import Reason
-from logitlab.tables.survey import Survey
+from logitlab.tables.survey import Range, Survey
 
 MOST_LEVELS = 100_000
 
-ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid)$)|[a-z](Id|ID)$")
-_KEY_NAME = re.compile(r"(?i)(^|[\s_.-])(index|key)$|^(no\.?|#|row)$")
-_CASE_NAME = re.compile(
-    r"(?i)^(id$|record|patient|person|subject|participant|respondent|customer|client|user|member"
-    r"|case|account|employee|student|household)"
+_CASES = (
+    "record|patient|person|subject|participant|respondent|customer|cust|client|user|member|case"
+    "|account|acct|employee|student|household"
 )
+ID_NAME = re.compile(
+    rf"(?i:(^|[\s_.-])(id|uuid)$|^({_CASES})[\s_.-]?(id|no\.?|nr|nbr|num|number|key)$"
+    rf"|^id[\s_.-]?({_CASES}))|[a-z](Id|ID)$"
+)
+_KEY_NAME = re.compile(r"(?i)(^|[\s_.-])(index|key)$|^(no\.?|#|row)$")
+_CASE_NAME = re.compile(rf"(?i)^(id$|(id[\s_.-]?)?({_CASES}))")
 
 
 def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
@@ -25,7 +29,7 @@ def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
         return "nested"
     if rows == count["rows"] and cells.distinct == 1 and (not span or span.low == span.high):
         return "constant"
-    if kind == "number" and span and _is_noise(span.reach):
+    if kind == "number" and span and _is_noise(span):
         return "rounding noise"
     if rows < 10:
         return None
@@ -54,6 +58,9 @@ def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
     return None
 
 
-def _is_noise(reach: float) -> bool:
-    """What a subtraction leaves of equal numbers is tiny, and has only a few bits."""
-    return 0 < reach < 1e-13 or (0 < reach < 1e-7 and (frexp(reach)[0] * 16).is_integer())
+def _is_noise(span: Range) -> bool:
+    """What a subtraction leaves of equal numbers is tiny, and has only a few bits. A sum of shares
+    differs from 1 in its last digits alone."""
+    reach, width = span.reach, span.high - span.low
+    is_leftover = reach < 1e-13 or (reach < 1e-7 and (frexp(reach)[0] * 16).is_integer())
+    return bool(width) and (is_leftover or (not span.whole and width < 1e-14 * reach))

@@ -1,11 +1,11 @@
 """Excel and OpenDocument workbooks, through calamine."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Data
@@ -20,8 +20,6 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
-    suffix = path.suffix.lower()
-    has_ranges = suffix not in (".ods", ".xlsb")  # calamine reads no merged ranges of these
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -30,23 +28,27 @@ def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
             raise UserError(
                 f"{path.name} has no sheet {data.sheet!r}. {suggestion(data.sheet, names)}"
             )
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=has_ranges)
-            for name in ([data.sheet] if data.sheet else names)
-        }
+        sheets = {name: _load(book, name, path) for name in ([data.sheet] if data.sheet else names)}
     except CalamineError as error:
         raise UserError(f"{path.name} cannot be read as a workbook: {error}.") from None
-    filled = {name: _filled_rows(sheet) for name, sheet in sheets.items()}
+    filled = {name: _filled_rows(sheet) for name, (sheet, _) in sheets.items()}
     name = _choose(path.name, filled, wanted)
     numbers, rows = list(filled[name]), list(filled[name].values())
     layout = find_layout(path.name, list(map(_spelled, rows[:HEAD_ROWS])), wanted, data.header)
     body = dict(zip(numbers[layout.start :], rows[layout.start :], strict=True))
-    ranges = sheets[name].merged_cell_ranges if has_ranges else None
-    merged = _fill_merged(list(_ods_ranges(path, name)) if suffix == ".ods" else ranges or [], body)
+    merged = _fill_merged(sheets[name][1], body)
     columns = [from_objects([row[at] for row in body.values()]) for at in range(layout.width)]
     reading = [f"sheet {name!r} of a workbook", *layout.reading]
     reading += ["merged cells as filling their range"] * merged
     return Grid(path.name, layout.header, [HeldChunk(columns, list(body))], reading, typed=True)
+
+
+def _load(book: CalamineWorkbook, name: str, path: Path) -> tuple[CalamineSheet, Iterable[Merged]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), _ods_ranges(path, name)
+    return sheet, sheet.merged_cell_ranges or []
 
 
 def _filled_rows(sheet: CalamineSheet) -> Sheet:
@@ -55,8 +57,9 @@ def _filled_rows(sheet: CalamineSheet) -> Sheet:
 
 
 def _ods_ranges(path: Path, sheet: str) -> Iterator[Merged]:
+    """calamine reads none of OpenDocument's, nor of an .xlsb file's."""
     with ZipFile(path) as archive:
-        content = archive.read("content.xml")
+        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
     if b"-spanned" not in content:
         return
 
@@ -77,7 +80,7 @@ def _ods_ranges(path: Path, sheet: str) -> Iterator[Merged]:
         top += count(row, "rows-repeated")
 
 
-def _fill_merged(ranges: list[Merged], body: Sheet) -> bool:
+def _fill_merged(ranges: Iterable[Merged], body: Sheet) -> bool:
     """In place, and only below the header: a merged title stays one cell."""
     ranges = [(first, last) for first, last in ranges if first[0] + 1 in body]
     for (top, left), (bottom, right) in ranges:

@@ -31,9 +31,10 @@ class Trial:
         """`theta` and `roots` are of the dense terms; `lines` has each curve's line; and `sums`
         serves for levels that are kept as codes."""
         self._rows, self._places, self._lines, self._sums = rows, places, lines, sums
-        self._roots, self.theta = roots, theta
-        # The covariance is rootsᵀ·roots, less takenᵀ·taken for the members that are out.
-        self._taken = np.zeros((len(roots), 0, roots.shape[-1]))
+        self.theta = theta
+        # The covariance is factor·factorᵀ, less takenᵀ·taken for the members that are out.
+        self._factor = np.ascontiguousarray(roots.swapaxes(1, 2))
+        self._taken, self._count = np.empty(roots.shape), 0
         self._known: dict[Member, float] = {}
 
     def sweep(
@@ -72,11 +73,12 @@ class Trial:
         whitening = np.linalg.inv(np.linalg.cholesky(across[:, :, places]))
         taken = whitening @ across
         self.theta = self.theta - np.vecmat(np.matvec(whitening, self.theta[:, places]), taken)
-        self._taken, self._known = np.concatenate([self._taken, taken], axis=1), {}
+        self._taken[:, self._count : self._count + len(places)] = taken
+        self._count, self._known = self._count + len(places), {}
 
     def _covariance(self, first: Ints, second: Ints | slice) -> Floats:
-        roots, taken = self._roots, self._taken
-        covariance = roots[..., first].swapaxes(1, 2) @ roots[..., second]
+        factor, taken = self._factor, self._taken[:, : self._count]
+        covariance = factor[:, first] @ factor[:, second].swapaxes(1, 2)
         return np.asarray(covariance - taken[..., first].swapaxes(1, 2) @ taken[..., second])
 
     def evidence(self, member: Member) -> float:

@@ -32,7 +32,7 @@ TRIED_WAVES = 8
 LEAST_EVIDENCE, LEAST_GAIN = 2.0, 1.5
 # A pool is tried if so many times its foreseen evidence would be enough.
 HOPEFUL = 1.5
-# Beyond this many rows × columns, a curve that matters shows on its own.
+# Beyond this many rows × columns × outputs, a curve that matters shows on its own.
 MOST_CURVED_CELLS = 100_000
 # Rows × pieces², beyond which a pool would take long and add little.
 MOST_WORK = 5e8
@@ -136,7 +136,8 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
     taken = {member.proposal for member in strong}
     simple = [proposal for proposal in rows.outline.dense if proposal not in taken]
     curves: list[Proposal] = []
-    if rows.cases * len(proposals.variables) < MOST_CURVED_CELLS and len(proposals.bendable) < 200:
+    cells = rows.cases * len(proposals.variables) * rows.outputs
+    if cells < MOST_CURVED_CELLS and len(proposals.bendable) < 200:
         curves = [curve for curve in map(proposals.curve, proposals.bendable) if curve not in taken]
     # Leaving a weak term out costs a nat or so, which many rows do not feel.
     terms = sum(len(proposal.shapes) for proposal in simple + curves)

@@ -68,7 +68,7 @@ def chapter(results: Results) -> Chapter:
         minor=True,
     )
     out.table(
-        "Values far from the rest of their column, in the training rows",
+        "Values far from the rest of their column",
         ["Column", "Value", "Rows"],
         ([wild.column, f"{wild.value:.15g}", f"{wild.rows:,}"] for wild in preparation.wild),
         minor=True,

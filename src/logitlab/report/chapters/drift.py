@@ -4,7 +4,7 @@ from logitlab.analysis.drifting import LEAST_PSI, Watched
 from logitlab.analysis.evaluation import Evaluation
 from logitlab.report.content import Chapter, Panel, panel
 from logitlab.report.figures import lists
-from logitlab.report.wording import number, p_value, percent, score
+from logitlab.report.wording import p_value, percent, score
 
 MOST_PANELS, FEWEST_PANELS, MOST_BARS, MOST_MOVES = 12, 3, 14, 12
 
@@ -87,11 +87,12 @@ def _moves(out: Chapter, evaluation: Evaluation) -> None:
     moves = evaluation.changes.moves[:MOST_MOVES]
     out.heading("Which columns moved the predictions?", "moves")
     out.say(
-        "Every effect averages 0 over the training rows, so its average over these rows is how far "
-        "it has moved the log odds. The two columns of a pair share its move."
+        "Every effect averages 0 over the training rows, so its mean over these rows is how far it "
+        "has moved the log odds. A change of its spread moves them apart, or together. The two "
+        "columns of a pair share its move."
     )
     out.table(
-        "The largest moves",
-        ["Column", "Mean log odds", "Of the class"],
-        ([move.column, number(round(move.log_odds, 3)), move.towards] for move in moves),
+        "The largest moves, in log odds",
+        ["Column", "Mean", "Towards", "Spread"],
+        ([move.column, score(move.log_odds), move.towards, score(move.spread)] for move in moves),
     )

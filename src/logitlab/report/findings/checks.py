@@ -120,7 +120,7 @@ def _columns(preparation: Preparation) -> Iterator[str]:
 
 
 def _wild(wild: WildValue) -> str:
-    value, rows = f"{wild.value:.15g}", count(wild.rows, "training row")
+    value, rows = f"{wild.value:.15g}", count(wild.rows, "row")
     if not (wild.is_code or wild.rows >= FEWEST_SHARING):
         return (
             f"“{wild.column}” has a value far from all its others, in {rows}. The page shows it. "
