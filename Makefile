@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# CleverCSV and openTSNE have no wheels for 3.15 yet, where pip needs a C++ compiler for them.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: run test sweep bench lock
@@ -24,11 +25,11 @@ bench: .venv/installed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv/bin/python -m benchmarks $(ONLY)
 
 lock: .venv/installed
-	echo '-e .[dask,dev]' | .venv/bin/uv pip compile - --universal --python-version 3.11 \
+	echo '-e .[dask,dev]' | .venv/bin/uv pip compile - --universal --upgrade \
 		--no-annotate --custom-compile-command 'make lock' -q -o requirements.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Use Python 3.11 to 3.13: make PYTHON=python3.13")'
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Use Python 3.14 or later: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install -q $$(grep '^uv==' requirements.txt)
 	.venv/bin/uv pip install -q --python .venv --compile-bytecode -r requirements.txt

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from logitlab.evaluation.prepared import prepare
 from numpy.testing import assert_allclose, assert_array_equal
 from support import QUICK, build, customers, logitlab, shell, table_of
 
@@ -20,7 +21,6 @@ from logitlab.blocks import Blocks
 from logitlab.cluster import Cluster, connect
 from logitlab.compare.revisions import flattened
 from logitlab.errors import UserError
-from logitlab.evaluation.prepared import prepare
 from logitlab.logistic.design import Design
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit

@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 30
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.14", "3.15"]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: make .venv/installed
+      - run: make PYTHON=python .venv/installed
       - name: Download the course data
         run: |
           for name in admissions microchips titanic diet; do
@@ -52,7 +52,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: pip install -r requirements.txt
       - name: Make a project, reproduce it, and judge it
         run: |

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import chain, pairwise
 from threading import current_thread
-from typing import Any, Generic, Protocol, TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
+from typing import Any, Protocol
 
 # Fixed, so that sums are rounded alike on any number of cores.
 LANES = 4
@@ -23,7 +20,7 @@ class Engine(Protocol):
     @property
     def in_memory(self) -> bool: ...
 
-    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
+    def run[U](self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
         """`task` of each partition, in order."""
 
 
@@ -34,7 +31,7 @@ class Threads:
     most: int | None = None
     in_memory = True
 
-    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
+    def run[U](self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
         threads = min(cores(), self.most or LANES)
         # A task that waited for others in its own pool could wait for ever.
         if len(partitions) == 1 or threads == 1 or current_thread().name.startswith(WORKER):
@@ -55,7 +52,7 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 
 
 @dataclass(frozen=True)
-class Blocks(Generic[T]):
+class Blocks[T]:
     """Partitions, and a recipe that turns one into blocks where and when they are needed."""
 
     partitions: Sequence[Any]
@@ -63,13 +60,13 @@ class Blocks(Generic[T]):
     engine: Engine
 
     @staticmethod
-    def of(blocks: Iterable[U], engine: Engine | None = None) -> "Blocks[U]":
+    def of[U](blocks: Iterable[U], engine: Engine | None = None) -> Blocks[U]:
         held = list(blocks)
         lanes = min(len(held), LANES) or 1
         cuts = [len(held) * lane // lanes for lane in range(lanes + 1)]
         return Blocks([held[a:b] for a, b in pairwise(cuts)], iter, engine or Threads())
 
-    def expand(self, function: Callable[[T], Iterable[U]]) -> "Blocks[U]":
+    def expand[U](self, function: Callable[[T], Iterable[U]]) -> Blocks[U]:
         unpack = self.unpack
         return Blocks(
             self.partitions,
@@ -77,10 +74,10 @@ class Blocks(Generic[T]):
             self.engine,
         )
 
-    def map(self, function: Callable[[T], U]) -> "Blocks[U]":
+    def map[U](self, function: Callable[[T], U]) -> Blocks[U]:
         return self.expand(lambda block: (function(block),))
 
-    def kept(self) -> "Blocks[T]":
+    def kept(self) -> Blocks[T]:
         """The same blocks, made once if the engine has room for them."""
         return Blocks.of(self.each(), self.engine) if self.engine.in_memory else self
 
@@ -91,19 +88,19 @@ class Blocks(Generic[T]):
             self.engine.run(lambda partition: list(unpack(partition)), self.partitions)
         )
 
-    def sum(self, function: Callable[[T], U]) -> U:
+    def sum[U](self, function: Callable[[T], U]) -> U:
         """The total of `function` over the blocks. Tuples and lists add up item by item."""
         totals = self.engine.run(partial(_partition_total, self.unpack, function), self.partitions)
         total: U = reduce(_add, totals)
         return total
 
 
-def in_parallel(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def in_parallel[T, U](function: Callable[[T], U], items: Iterable[T]) -> list[U]:
     """Independent pieces of work, on this process's threads."""
     return list(Threads().run(function, list(items)))
 
 
-def _partition_total(
+def _partition_total[T, U](
     unpack: Callable[[Any], Iterable[T]], function: Callable[[T], U], partition: Any
 ) -> Any:
     return reduce(_add, map(function, unpack(partition)), None)
@@ -112,4 +109,4 @@ def _partition_total(
 def _add(a: Any, b: Any) -> Any:
     if a is None or b is None:
         return b if a is None else a
-    return type(a)(map(_add, a, b)) if type(a) in (tuple, list) else a + b
+    return type(a)(map(_add, a, b, strict=True)) if type(a) in (tuple, list) else a + b

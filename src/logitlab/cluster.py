@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
@@ -14,8 +14,6 @@ from distributed.client import FutureCancelledError
 
 from logitlab.errors import UserError
 from logitlab.settings import Compute
-
-U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Cluster:
     timeout: float
     in_memory = False
 
-    def run(self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
+    def run[U](self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
         """A lost task is run again by Dask, and the order of the sum stays the same."""
         try:
             # A window of tasks at a time, so that results do not pile up on the workers.
@@ -53,7 +51,7 @@ class Cluster:
                 "and the project's folder at the same paths as this machine."
             ) from error
 
-    def _result(self, future: "Future[U]") -> U:
+    def _result[U](self, future: Future[U]) -> U:
         while True:
             try:
                 return future.result(timeout=2)

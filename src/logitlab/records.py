@@ -1,12 +1,10 @@
 """Typed records, NumPy arrays and all, as the files that one stage leaves for the next."""
 
 import io
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 class Record(
@@ -19,7 +17,7 @@ def encode(record: object) -> bytes:
     return msgspec.msgpack.encode(record, enc_hook=_from_numpy)
 
 
-def decode(kind: type[T], content: bytes) -> T:
+def decode[T](kind: type[T], content: bytes) -> T:
     return msgspec.msgpack.decode(content, type=kind, dec_hook=_to_numpy)
 
 

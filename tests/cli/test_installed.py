@@ -7,9 +7,8 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, clone, customers, logitlab, metrics, shell, snapshot
-
 from logitlab.cli.vendoring import TEMPLATE
+from support import ROOT, clone, customers, logitlab, metrics, shell, snapshot
 
 
 def install(folder, requirement):

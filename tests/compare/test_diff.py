@@ -5,6 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
 import pytest
+from logitlab.evaluation.intervals import Interval, judge
+from logitlab.evaluation.training import train
 from sklearn.metrics import log_loss, roc_auc_score
 from support import ROOT, build, commit, customers, edit, logitlab, metrics, shell
 
@@ -13,8 +15,6 @@ from logitlab.compare.changes import model_changes
 from logitlab.compare.comparison import Comparison, score_pair
 from logitlab.compare.held_out import held_out
 from logitlab.errors import UserError
-from logitlab.evaluation.intervals import Interval, judge
-from logitlab.evaluation.training import train
 from logitlab.settings import read_yaml, resolve
 
 

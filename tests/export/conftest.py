@@ -8,7 +8,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-
 from export.scorers import Postgres, in_duckdb, in_module, in_sqlite
 
 

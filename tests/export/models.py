@@ -5,17 +5,17 @@ import datetime
 import numpy as np
 import pandas as pd
 
+from logitlab.blocks import Threads
 from logitlab.features.axes import DATE_PARTS, Axis
 from logitlab.model import Model
 from logitlab.model.effect import Effect, Product
 from logitlab.model.provenance import Training
 from logitlab.settings import Data, Split
-from logitlab.blocks import Threads
+from logitlab.tables.column import Column, FileLayout, Roles
 from logitlab.tables.frames import from_frame, read_frame
 from logitlab.tables.roles import assign
 from logitlab.tables.table import Table
 from logitlab.tables.words import Words, merged
-from logitlab.tables.column import Column, FileLayout, Roles
 
 AWKWARD = [
     "it's",
@@ -87,7 +87,9 @@ def random_case(seed, rows=60):
     """A model, and a frame with gaps, unseen levels and values beyond the knots."""
     random = np.random.default_rng(seed)
     names = random.permutation(AWKWARD).tolist()
-    classes = [["no", "yes"], ["0", "1"], ["False", "True"], ["1.5", "2", "3"], AWKWARD[:7]][seed % 5]
+    classes = [["no", "yes"], ["0", "1"], ["False", "True"], ["1.5", "2", "3"], AWKWARD[:7]][
+        seed % 5
+    ]
     outputs = outputs_of(classes)
     kinds = ["number", "number", "number", "category", "category", "date", "time", "presence"]
     columns = [Column(name, kind) for name, kind in zip(names, kinds, strict=False)]

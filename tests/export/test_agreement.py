@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from msgspec.structs import replace
-
 from export.models import line, model_of, random_case, tabled
 from export.scorers import assert_agrees
+from msgspec.structs import replace
+from support import QUICK_SETTINGS, customers
+
+import logitlab
 from logitlab.features.axes import Axis
 from logitlab.model import Model
 from logitlab.model.effect import Effect, Product
 from logitlab.tables.column import Column
-from support import QUICK_SETTINGS, customers
-import logitlab
 
 RANDOM = np.random.default_rng
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -60,7 +60,10 @@ def test_thousands_of_levels_alone_and_in_a_pair(scorer):
     random = RANDOM(0)
     shops = Axis("shop", levels=tuple(f"shop {number}" for number in range(3000)))
     age = Axis("age", knots=(0.0, 1.0), extends=True)
-    effects = [tabled(random, shops), tabled(random, replace(shops, levels=shops.levels[:250]), age)]
+    effects = [
+        tabled(random, shops),
+        tabled(random, replace(shops, levels=shops.levels[:250]), age),
+    ]
     model = model_of([Column("shop", "category"), Column("age", "number")], effects)
     numbers = [0, 99, 124, 125, 249, 250, 2999, 3000]
     frame = pd.DataFrame({"shop": [f"Shop {number}" for number in numbers] + [None], "age": 0.3})
@@ -103,7 +106,9 @@ def test_levels_are_found_in_other_spellings_and_types(scorer, case):
 def test_the_marks_for_a_missing_value(scorer):
     random, marks = RANDOM(0), ("-999", "Unknown", "1900-01-01")
     kinds = {"n": "number", "word": "category", "code": "category", "day": "date", "p": "presence"}
-    columns = [Column(name, kind, coded=name == "code", missing=marks) for name, kind in kinds.items()]
+    columns = [
+        Column(name, kind, coded=name == "code", missing=marks) for name, kind in kinds.items()
+    ]
     axes = [
         Axis("n", knots=(0.0, 9.0)),
         Axis("word", levels=("a", "b"), exact=True),
@@ -129,7 +134,12 @@ def test_dates_and_times_as_iso_text(scorer):
     columns = [Column("at", "date"), Column("clock", "time")]
     frame = pd.DataFrame(
         {
-            "at": ["2024-03-01", "2024-03-01T10:30:00", "1950-03-01 10:30:00.25", "2024-03-01 10:30"],
+            "at": [
+                "2024-03-01",
+                "2024-03-01T10:30:00",
+                "1950-03-01 10:30:00.25",
+                "2024-03-01 10:30",
+            ],
             "clock": ["09:05", "23:59:59", "00:00:00.5", None],
         }
     )

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-
 from export.models import derived_model
 from export.scorers import assert_agrees
 from expressions import random_sql

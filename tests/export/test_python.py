@@ -8,12 +8,12 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-
 from export.models import line, model_of, random_case, tabled
 from export.scorers import loaded
+from support import logitlab, shell
+
 from logitlab.features.axes import Axis
 from logitlab.tables.column import Column
-from support import logitlab, shell
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,9 @@ def test_it_takes_each_kind_of_gap(model, gap):
 
 
 def test_it_finds_a_name_in_another_case(model):
-    assert loaded(model)({f" {name.upper()}": cell for name, cell in ROW.items()}) == loaded(model)(ROW)
+    assert loaded(model)({f" {name.upper()}": cell for name, cell in ROW.items()}) == loaded(model)(
+        ROW
+    )
 
 
 @pytest.mark.parametrize(

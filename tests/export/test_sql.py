@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
-from sqlglot import exp
-
 from export.models import AWKWARD, derived_model, line, model_of, random_case
 from export.scorers import Postgres, assert_agrees, in_sqlite
 from expressions import random_sql
+from sqlglot import exp
+
 from logitlab import UserError
 from logitlab.export.dialects import DIALECTS
 from logitlab.tables.column import Column
@@ -31,7 +31,11 @@ def test_each_dialect_is_one_select_in_which_names_and_levels_stay_text(dialect)
     model = model_of([Column(name, "number") for name in names], [], classes)
     text = model.export("sql", dialect, "crm.my table", keep=names)
     (select,) = sqlglot.parse(text, dialect)
-    assert select.named_selects == [*names, "prediction", *(f"probability_{name}" for name in classes)]
+    assert select.named_selects == [
+        *names,
+        "prediction",
+        *(f"probability_{name}" for name in classes),
+    ]
     assert {column.name for column in select.find_all(exp.Column) if column.table} == set(names)
     assert {part.this for part in select.find_all(exp.Literal) if part.is_string} == set(classes)
     assert ("crm", "my table") in {(table.db, table.name) for table in select.find_all(exp.Table)}

@@ -87,4 +87,7 @@ def _expression(chance, kind, depth):
         for kind, (_, text) in zip(pieces[1::2], operands, strict=True)
     ]
     form = "{}".join(pieces[::2])
-    return f"({form.format(*(text for text, _ in operands))})", f"({(theirs or form).format(*floats)})"
+    return (
+        f"({form.format(*(text for text, _ in operands))})",
+        f"({(theirs or form).format(*floats)})",
+    )

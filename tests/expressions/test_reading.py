@@ -5,11 +5,10 @@ import re
 
 import duckdb
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
-
 from expressions import random_sql
+
 from logitlab.errors import UserError
 from logitlab.expressions.evaluation import ROWS_AT_ONCE, evaluate
 from logitlab.expressions.nodes import Node
@@ -155,7 +154,9 @@ def test_damaged_expressions_are_read_or_refused_and_never_crash():
     cells = pa.Table.from_pandas(random_sql.table(0, rows=3))
     for tokens in words:
         at = chance.randrange(len(tokens))
-        tokens[at : at + chance.randrange(3)] = chance.choices(chance.choice(words), k=chance.randrange(2))
+        tokens[at : at + chance.randrange(3)] = chance.choices(
+            chance.choice(words), k=chance.randrange(2)
+        )
         try:
             node = parsed(" ".join(tokens))
         except UserError:

@@ -42,7 +42,7 @@ class NewRows:
     sampled: float  # the share of the rows that `sample` has
 
     @property
-    def labelled(self) -> "NewRows":
+    def labelled(self) -> NewRows:
         if not self.counts[0]:
             return self
         batches = self.batches.expand(lambda batch: batch.where(batch.label >= 0)).kept()
@@ -146,7 +146,7 @@ class _Tally:
     fault: tuple[Place, str, str] | None
 
     @staticmethod
-    def of(run: Run, model: Model, roles: Roles, classes: Levels) -> "_Tally":
+    def of(run: Run, model: Model, roles: Roles, classes: Levels) -> _Tally:
         keys, whole = Keys.of(run, roles, ()), _batch(run, roles, classes)
         fault, is_used = keys.fault, whole.weight > 0
         if roles.target and (is_wrong := is_used & (whole.label == NO_CLASS)).any():

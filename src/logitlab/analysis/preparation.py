@@ -93,7 +93,7 @@ def _spellings(dataset: Dataset) -> list[Spellings]:
 
     training = dataset.batches().sum(counted)
     test = dataset.batches(test=True).sum(counted) or [Counter() for _ in columns]
-    return list(filter(None, map(profile.spellings, columns, training, test)))
+    return list(filter(None, map(profile.spellings, columns, training, test, strict=True)))
 
 
 def _wild(dataset: Dataset, measured: list[Column], training: Extremes) -> list[WildValue]:

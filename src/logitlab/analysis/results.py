@@ -28,7 +28,7 @@ class Results:
     shipped: Shipped | None
 
     @staticmethod
-    def so_far(workspace: Workspace, source: Source) -> "Results":
+    def so_far(workspace: Workspace, source: Source) -> Results:
         later = map(workspace.records.get, (Mapped, Trained, Swept, Selected, Reduced, Shipped))
         return Results(source, workspace.load(Preparation), *later)
 

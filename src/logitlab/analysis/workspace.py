@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from logitlab.analysis.files import Files
 from logitlab.analysis.mapped import Mapped, Problem
@@ -15,7 +15,6 @@ from logitlab.fitting.tuning import Watch, unwatched
 from logitlab.tables.grid import Grid
 from logitlab.tables.words import Frame
 
-T = TypeVar("T")
 SKIPPED = "the table has no labels. Set data.target to name them."
 
 
@@ -31,7 +30,7 @@ class Crew:
     def begin(self, jobs: Sequence[Callable[[], Any]]) -> None:
         """A hint that these will be asked for."""
 
-    def finish(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+    def finish[T](self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         return [job() for job in jobs]
 
 
@@ -49,7 +48,7 @@ class Workspace:
     predictions: Blocks[Frame] | None = None  # of the held-out rows
     summary: str = ""  # for the terminal
 
-    def load(self, kind: type[T]) -> T:
+    def load[T](self, kind: type[T]) -> T:
         record: T = self.records[kind]
         return record
 

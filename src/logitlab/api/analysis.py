@@ -71,7 +71,7 @@ class Analysis:
         return {Path(name).stem: pd.DataFrame(own) for name, own in files if name.endswith(".csv")}
 
     @cached_property
-    def figures(self) -> "dict[str, Image]":
+    def figures(self) -> dict[str, Image]:
         """Images of Pillow, such as `figures["importance"]`. They are drawn when first asked
         for."""
         from PIL import Image

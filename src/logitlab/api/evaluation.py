@@ -63,7 +63,7 @@ class Evaluated:
 
 
 def evaluate(
-    model: Model, table: "pd.DataFrame | str | os.PathLike[str]", by: str | Sequence[str] = ()
+    model: Model, table: pd.DataFrame | str | os.PathLike[str], by: str | Sequence[str] = ()
 ) -> Evaluated:
     import pandas as pd
 

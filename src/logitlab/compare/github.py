@@ -27,7 +27,7 @@ class PullRequest:
     from_fork: bool
 
     @staticmethod
-    def current() -> "PullRequest":
+    def current() -> PullRequest:
         path = os.environ.get("GITHUB_EVENT_PATH")
         if not (
             request := json.loads(Path(path).read_bytes()).get("pull_request") if path else None

@@ -52,7 +52,7 @@ class Revision:
     commit: str | None  # None for the workspace
 
     @staticmethod
-    def named(name: str) -> "Revision":
+    def named(name: str) -> Revision:
         if name == WORKSPACE:
             return Revision(name, None)
         if not (commit := _commit(name) or _experiment(name)):

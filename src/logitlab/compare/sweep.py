@@ -95,7 +95,7 @@ def table(ranking: Ranking) -> str:
     best = shlex.quote(ranking.entries[0].name)
     return "\n".join(
         [
-            *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+            *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows),
             "* within one standard error of the best; of these, the simplest is a fine choice too.",
             *(
                 [f"Not ranked, being on other data: {listing(ranking.other_data)}."]

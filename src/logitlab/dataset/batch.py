@@ -24,7 +24,7 @@ class Batch:
     group: Hashes | None = None
 
     @staticmethod
-    def unpacked(frame: Frame) -> "Batch":
+    def unpacked(frame: Frame) -> Batch:
         marks: list[np.ndarray] = [np.asarray(frame[name]) for name in MARKS if name in frame]
         return Batch({name: frame[name] for name in frame if name not in MARKS}, *marks)
 
@@ -35,7 +35,7 @@ class Batch:
         return self.frame | {name: np.asarray(own) for name, own in marks if own is not None}
 
     @staticmethod
-    def joined(batches: Sequence["Batch"]) -> "Batch":
+    def joined(batches: Sequence[Batch]) -> Batch:
         if len(batches) == 1:
             return batches[0]
         frames = [batch.packed() for batch in batches]
@@ -44,14 +44,14 @@ class Batch:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Batch":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Batch:
         return Batch.unpacked({name: values[rows] for name, values in self.packed().items()})
 
-    def where(self, wanted: Bools) -> "list[Batch]":
+    def where(self, wanted: Bools) -> list[Batch]:
         """For `Blocks.expand`, which must be given no empty batch."""
         return [self] if wanted.all() else [self[wanted.nonzero()[0]]] if wanted.any() else []
 
-    def compact(self) -> "Batch":
+    def compact(self) -> Batch:
         """Without the spellings that none of its rows has."""
         columns = self.packed().items()
         return Batch.unpacked(

@@ -26,7 +26,7 @@ class Keys:
     fault: tuple[int, str, str] | None  # a row, a column, and what is wrong there
 
     @staticmethod
-    def of(run: Run, roles: Roles, inputs: Sequence[Column]) -> "Keys":
+    def of(run: Run, roles: Roles, inputs: Sequence[Column]) -> Keys:
         frame, rows = run.frame, np.arange(run.rows.start, run.rows.stop)
         place, content = hashes(rows.astype(float)) | np.uint64(1), np.zeros(len(rows), np.uint64)
         given, by_role, digests = roles.given(), dict[str, Hashes | Floats](), []

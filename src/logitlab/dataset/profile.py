@@ -65,7 +65,7 @@ class Extremes:
     rows: Floats
 
     @staticmethod
-    def of(batches: Blocks[Batch], names: Sequence[str]) -> "Extremes":
+    def of(batches: Blocks[Batch], names: Sequence[str]) -> Extremes:
         def of_batch(batch: Batch) -> Extremes:
             ends, rows = np.zeros((2, len(names), 2))
             for at, values in enumerate(map(batch.numbers, names)):
@@ -82,7 +82,7 @@ class Extremes:
             name: (-low, high) for name, (low, high) in zip(names, self.ends.tolist(), strict=True)
         }
 
-    def __add__(self, other: "Extremes") -> "Extremes":
+    def __add__(self, other: Extremes) -> Extremes:
         ends = np.fmax(self.ends, other.ends)
         return Extremes(ends, self.rows * (self.ends == ends) + other.rows * (other.ends == ends))
 

@@ -21,7 +21,7 @@ class Folds:
     held: Bools
 
     @staticmethod
-    def of(count: int, by_time: bool = False) -> "Folds":
+    def of(count: int, by_time: bool = False) -> Folds:
         if by_time:
             return Folds(np.tri(count, count + 1, dtype=bool), np.eye(count, count + 1, 1, bool))
         return Folds(~np.eye(count, dtype=bool), np.eye(count, dtype=bool))
@@ -34,7 +34,7 @@ class Folds:
         """The segments of the fit to all training rows, then of each fold's."""
         return np.vstack([np.ones_like(self.train[0]), self.train])
 
-    def inside(self, fold: int, totals: Floats) -> "Folds":
+    def inside(self, fold: int, totals: Floats) -> Folds:
         """The other folds, cut down to this one's training rows; each must keep every class."""
         train, held = self.train & self.train[fold], self.held & self.train[fold]
         usable = held.any(axis=1) & (train @ totals > 0).all(axis=1)

@@ -253,7 +253,9 @@ class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]
             X, y = terms[rows], self.classes_[label[rows]]
             return [scorer(model._keep(design, theta), X, y, **weights) for theta in variants]
 
-        return lambda theta, held: np.array(list(map(of_fold, theta, held[:, segment])))
+        return lambda theta, held: np.array(
+            list(map(of_fold, theta, held[:, segment], strict=True))
+        )
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "support_")

@@ -60,7 +60,9 @@ def _sqlite_seconds(text: str, needed: str) -> str:
     """Its functions drop fractions of a second, and would move a zoned time to UTC."""
     whole = f"STRFTIME('%s', SUBSTR({text}, 1, 19))"
     fraction = f"CAST('0' || SUBSTR({text}, 20) AS REAL)"
-    return _sqlite_cell(f"{text} LIKE '____-%' AND {whole} NOTNULL", f"{whole} + {fraction}", needed)
+    return _sqlite_cell(
+        f"{text} LIKE '____-%' AND {whole} NOTNULL", f"{whole} + {fraction}", needed
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,9 @@ DIALECTS = [
     Dialect(
         "sqlite",
         {
-            "number_cell": _sqlite_cell("CAST(arg0 AS NUMERIC) = arg0", "CAST(arg0 AS REAL)", "a number"),
+            "number_cell": _sqlite_cell(
+                "CAST(arg0 AS NUMERIC) = arg0", "CAST(arg0 AS REAL)", "a number"
+            ),
             "date_cell": _sqlite_seconds("arg0", "an ISO date"),
             "time_cell": _sqlite_seconds("'1970-01-01 ' || arg0", "a time like 14:05"),
             **{

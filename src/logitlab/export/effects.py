@@ -25,7 +25,7 @@ class _Term:
     table: Floats
     distances: tuple[Node, ...] = ()
 
-    def at(self, slot: int) -> "_Term":
+    def at(self, slot: int) -> _Term:
         return _Term(self.table[slot], self.distances)
 
 

@@ -26,7 +26,6 @@ HEAD = '''"""A logistic model on Python's standard library. Call `predict` with 
 
 {heading}
 
-from __future__ import annotations
 
 {imports}
 

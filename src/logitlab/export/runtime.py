@@ -34,7 +34,7 @@ def number_cell(row: Mapping[Any, Any], name: str) -> float | None:
     value = cell(row, name)
     try:
         number = value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if is_blank(value):
             return None
         raise ValueError(f"{name!r} is {value!r}, where a number or None is needed.") from None

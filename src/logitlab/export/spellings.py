@@ -26,7 +26,7 @@ class Cleaning:
     no_padding: bool = False  # without zeros at the end of a decimal
 
     @staticmethod
-    def of(axes: Sequence[Axis]) -> "Cleaning":
+    def of(axes: Sequence[Axis]) -> Cleaning:
         """For all the axes of one column."""
         levels = [level for axis in axes for level in axis.levels]
         is_exact = any(axis.exact for axis in axes)

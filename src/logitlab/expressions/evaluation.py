@@ -58,4 +58,4 @@ def _applied(node: Node, args: list[Values]) -> Values:
         else getattr(scalar, node.op)
     )
     cells = (np.where(arg != arg, None, arg).tolist() for arg in np.broadcast_arrays(*args))
-    return np.array(list(map(function, *cells)), dtype)
+    return np.array(list(map(function, *cells, strict=True)), dtype)

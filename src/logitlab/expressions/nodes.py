@@ -19,10 +19,10 @@ class Node:
 
     op: str
     type: Type
-    args: "tuple[Node, ...]" = ()
+    args: tuple[Node, ...] = ()
     value: Any = None
 
-    def walk(self) -> "list[Node]":
+    def walk(self) -> list[Node]:
         """Every node once, each after its arguments."""
         done: dict[Node, None] = {}
         waiting = [(self, False)]
@@ -34,26 +34,26 @@ class Node:
                 waiting += [(node, True), *((arg, False) for arg in reversed(node.args))]
         return list(done)
 
-    def __add__(self, other: "Node | float") -> "Node":
+    def __add__(self, other: Node | float) -> Node:
         return call("add", self, other)
 
-    def __sub__(self, other: "Node | float") -> "Node":
+    def __sub__(self, other: Node | float) -> Node:
         return call("subtract", self, other)
 
-    def __mul__(self, other: "Node | float") -> "Node":
+    def __mul__(self, other: Node | float) -> Node:
         return call("multiply", self, other)
 
-    def __neg__(self) -> "Node":
+    def __neg__(self) -> Node:
         return call("negative", self)
 
-    def __truediv__(self, other: "Node | float") -> "Node":
+    def __truediv__(self, other: Node | float) -> Node:
         """Missing where the divisor is 0."""
         divisor = node_of(other)
         if not (divisor.op == "constant" and divisor.value):
             divisor = call("nullif", divisor, 0.0)
         return call("divide", self, divisor)
 
-    def __mod__(self, period: float) -> "Node":
+    def __mod__(self, period: float) -> Node:
         """From 0 up to `period`, also for a negative number."""
         return self - call("floor", self / period) * period
 

@@ -16,7 +16,7 @@ def strict(function: Callable[..., Any]) -> Callable[..., Any]:
     def guarded(*arguments: Any) -> Any:
         try:
             return None if None in arguments else function(*arguments)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             return None
 
     return guarded

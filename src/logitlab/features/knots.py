@@ -27,7 +27,7 @@ class Spread:
     rows: Ints
 
     @staticmethod
-    def of(numbers: Floats, weight: Floats) -> "Spread":
+    def of(numbers: Floats, weight: Floats) -> Spread:
         known = ~np.isnan(numbers)
         values, index = np.unique(numbers[known], return_inverse=True)
         return Spread(values, np.bincount(index, weight[known]) * 1.0, np.bincount(index))

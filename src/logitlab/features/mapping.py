@@ -176,7 +176,7 @@ class Mapping(Record, frozen=True):
             )
         )
 
-    def only(self, terms: Iterable[int]) -> "Mapping":
+    def only(self, terms: Iterable[int]) -> Mapping:
         """These terms, in their order, and no basis that they do not need."""
         chosen = list(terms)
         place = {
@@ -188,7 +188,7 @@ class Mapping(Record, frozen=True):
             sum(at >= self.dense for at in chosen),
         )
 
-    def measured(self, batches: Blocks[Batch], standardise: Bools | None = None) -> "Mapping":
+    def measured(self, batches: Blocks[Batch], standardise: Bools | None = None) -> Mapping:
         """With each term's mean and spread in these rows; some are scaled to 0 and 1 by them."""
         draft = replace(self, terms=tuple(replace(term, mean=0.0) for term in self.terms))
         columns = 1 + len(self.terms)

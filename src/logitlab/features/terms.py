@@ -50,7 +50,7 @@ def term_of(basis: Basis, place: int, shapes: Shapes, direction: int = 0) -> Ter
     name = (
         f"{basis.name}[{'*'.join(shapes)}]"
         if is_piece
-        else "*".join(map(_named, basis.axes, shapes))
+        else "*".join(map(_named, basis.axes, shapes, strict=True))
     )
     sign = 1 if {"rise", "fall"} & set(kinds) else direction * (kinds == ["line"])
     return Term(name, place, shapes, sign=sign, is_piece=is_piece)

@@ -44,7 +44,7 @@ class Census:
     moments: dict[str, Floats]
 
     @staticmethod
-    def of(dataset: Dataset) -> "Census":
+    def of(dataset: Dataset) -> Census:
         schema, sample = dataset.prepared.schema, dataset.sample
         categories = [column.name for column in schema.inputs if column.kind == "category"]
         drafts = {

@@ -21,7 +21,7 @@ class Wishes:
     @staticmethod
     def of(
         variables: Sequence[Variable], features: Features, keep: Sequence[str], outputs: int
-    ) -> "Wishes":
+    ) -> Wishes:
         splines, pairs = features.splines, features.pairs
         curves = (
             None

@@ -79,7 +79,7 @@ class _Fits(NamedTuple):
     final: Ints  # which of them give the model, and each fold's twin of it
 
     @staticmethod
-    def of(plan: Plan, lam: Floats, nested: bool) -> "_Fits":
+    def of(plan: Plan, lam: Floats, nested: bool) -> _Fits:
         """The outer folds draw the curve, at the overall λ. That λ has seen their rows, so a nested
         fold's twin is one more fit, at the fold's own."""
         outer = 1 + plan.counts[0]

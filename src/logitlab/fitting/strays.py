@@ -65,7 +65,7 @@ class _Counts(NamedTuple):
     tables: dict[Axis, Ints]  # (slots, classes)
 
     @staticmethod
-    def of(batches: Blocks[Batch], axes: list[Axis], classes: int) -> "_Counts":
+    def of(batches: Blocks[Batch], axes: list[Axis], classes: int) -> _Counts:
         def crosstab(axis: Axis, batch: Batch) -> Ints:
             cell = _slots(axis, batch) * classes + batch.label
             return np.bincount(cell, minlength=axis.slots * classes).reshape(-1, classes)

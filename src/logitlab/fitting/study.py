@@ -74,7 +74,7 @@ class Study:
         return EXACT if self.learned is None else LEARNED_REPORTED
 
     @property
-    def in_outline(self) -> "Study":
+    def in_outline(self) -> Study:
         """On a large table's sample."""
         return replace(self, design=self.design.outline or self.design)
 

@@ -38,7 +38,7 @@ class Plan:
     counts: list[int]  # of the outer folds, then of those inside each
 
     @staticmethod
-    def of(study: Study) -> "Plan":
+    def of(study: Study) -> Plan:
         folds, inner = study.folds, study.inner_folds()
         counts = [len(folds), *map(len, inner)]
         inner_owners = np.repeat(np.arange(1, len(counts)), counts[1:])

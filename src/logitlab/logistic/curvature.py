@@ -32,7 +32,7 @@ class Factor(NamedTuple):
     lower: Floats
 
     @staticmethod
-    def of(system: System, l2: Floats, moving: Bools) -> "Factor":
+    def of(system: System, l2: Floats, moving: Bools) -> Factor:
         """`l2` and `moving` are for all the fit's coefficients, flattened."""
         places, hessian = system
         (used,) = moving[places].nonzero()
@@ -79,7 +79,7 @@ class Curvature:
         systems = []
         for bend in bends:
             places = places_of(bend.columns, outputs, columns).reshape(len(bend.blocks), -1)
-            systems.append(list(map(System, places, bend.blocks)))
+            systems.append(list(map(System, places, bend.blocks, strict=True)))
         for turn, fit in enumerate(fits.nonzero()[0].tolist()):
             self._systems[fit] = systems[turn % len(bends)]
             self._levels[fit] = bends[turn % len(bends)].levels

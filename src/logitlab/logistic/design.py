@@ -33,7 +33,7 @@ class DesignRows:
     def __len__(self) -> int:
         return len(self.label)
 
-    def __getitem__(self, rows: slice | Ints) -> "DesignRows":
+    def __getitem__(self, rows: slice | Ints) -> DesignRows:
         group = None if self.group is None else self.group[rows]
         marks = self.label[rows], self.weight[rows], self.segment[rows], group
         return DesignRows(self.x[:, rows], *marks, tuple(codes[rows] for codes in self.codes))
@@ -60,7 +60,7 @@ class DesignRows:
                 sums[at] += np.bincount(codes, values[at], columns)
         return sums[..., len(self.x) :]
 
-    def only(self, columns: Ints) -> "DesignRows":
+    def only(self, columns: Ints) -> DesignRows:
         """`columns` rise from the intercept's, and have all or none of a category's levels."""
         codes = tuple(
             np.searchsorted(columns, category)
@@ -84,10 +84,10 @@ class Design:
     levels: int = 0  # so many of the last terms are kept as codes
     held: bool = True  # whether the blocks stay in memory, or are made anew for each pass
     # Of a large table, a sample whose weights stand for all rows. It guides a solver's steps.
-    outline: "Design | None" = None
+    outline: Design | None = None
 
     @staticmethod
-    def of(blocks: Blocks[DesignRows], center: Floats, segments: int, classes: int) -> "Design":
+    def of(blocks: Blocks[DesignRows], center: Floats, segments: int, classes: int) -> Design:
         def count(block: DesignRows) -> tuple[Floats, int]:
             cell = block.segment * classes + block.label
             return np.bincount(cell, block.weight, segments * classes) * 1.0, len(cell)
@@ -99,7 +99,7 @@ class Design:
     @staticmethod
     def from_arrays(
         terms: Floats, label: Ints, weight: Floats | None = None, segment: Ints | None = None
-    ) -> "Design":
+    ) -> Design:
         """`terms` is (rows, terms), and `label` counts the classes from 0."""
         weights = np.ones(len(label)) if weight is None else weight
         segments = np.zeros(len(label), int) if segment is None else segment
@@ -139,21 +139,21 @@ class Design:
         squares = self.blocks.sum(lambda b: np.einsum("ij,ij,j->i", b.x, b.x, b.weight))
         return np.asarray(squares[1:] / self.totals.sum())
 
-    def with_rows(self, change: Callable[[DesignRows], DesignRows], **fields: Any) -> "Design":
+    def with_rows(self, change: Callable[[DesignRows], DesignRows], **fields: Any) -> Design:
         blocks = self.blocks.map(change)
         outline = self.outline and self.outline.with_rows(change, **fields)
         return replace(
             self, blocks=blocks.kept() if self.held else blocks, outline=outline, **fields
         )
 
-    def transformed(self, linear: Callable[[Floats], Floats]) -> "Design":
+    def transformed(self, linear: Callable[[Floats], Floats]) -> Design:
         """A design of other terms: `linear` maps (terms, rows) to them."""
         return self.with_rows(
             lambda block: replace(block, x=np.vstack([block.x[:1], linear(block.x[1:])])),
             center=linear(self.center[:, None])[:, 0],
         )
 
-    def only(self, terms: Ints) -> "Design":
+    def only(self, terms: Ints) -> Design:
         columns = np.concatenate([[0], 1 + terms])
         levels = int(np.count_nonzero(columns >= self.dense))
         return self.with_rows(

@@ -22,7 +22,7 @@ class Units:
     protected: Bools  # (units,): those that never go
 
     @staticmethod
-    def single(terms: int) -> "Units":
+    def single(terms: int) -> Units:
         return Units(np.arange(terms), np.zeros(terms, bool))
 
     def __len__(self) -> int:

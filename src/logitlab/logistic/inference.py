@@ -32,7 +32,7 @@ class Estimates:
     profiled: Bools
 
     @staticmethod
-    def wald(contrasts: Floats, theta: Floats, covariance: Floats) -> "Estimates":
+    def wald(contrasts: Floats, theta: Floats, covariance: Floats) -> Estimates:
         value = contrasts @ theta
         error = np.sqrt(np.vecdot(contrasts @ covariance, contrasts))
         p_value = np.array([two_sided(z) for z in value / error])

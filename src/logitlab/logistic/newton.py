@@ -63,7 +63,7 @@ class Newton:
             renewal.charge_overshot(descent.advance(step) < 1)
         return Solution(descent.theta, ~descent.todo, descent.history)
 
-    def _left_after(self, step: "_Step", descent: "_Descent") -> Floats:
+    def _left_after(self, step: _Step, descent: _Descent) -> Floats:
         """As a share of J. The last step is taken unchecked, and leaves about what the steps
         before it left."""
         has_stepped = descent.todo & (descent.promised < np.inf)

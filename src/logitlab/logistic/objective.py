@@ -35,7 +35,7 @@ class Objective:
     @staticmethod
     def of(
         design: Design, lam: float | Floats, l1_ratio: float = 0.0, train: Bools | None = None
-    ) -> "Objective":
+    ) -> Objective:
         """One fit for each row of `train` (fits, segments), or one fit to all the rows."""
         segments = np.ones((1, len(design.totals)), bool) if train is None else train
         size = segments @ design.totals.sum(axis=1)
@@ -54,25 +54,25 @@ class Objective:
     def __len__(self) -> int:
         return len(self.lam)
 
-    def at(self, lam: float | Floats) -> "Objective":
+    def at(self, lam: float | Floats) -> Objective:
         return replace(self, lam=np.zeros(len(self)) + lam)
 
-    def fits(self, chosen: Ints | list[int]) -> "Objective":
+    def fits(self, chosen: Ints | list[int]) -> Objective:
         by_fit = ("share", "size", "lam", "free", "factor")
         return replace(self, **{name: getattr(self, name)[chosen] for name in by_fit})
 
-    def without(self, terms: Bools) -> "Objective":
+    def without(self, terms: Bools) -> Objective:
         """With `terms` (terms,) or (fits, terms) held at 0."""
         return replace(self, free=self.free & ~np.insert(terms, 0, False, axis=-1))
 
-    def only(self, columns: Ints) -> "Objective":
+    def only(self, columns: Ints) -> Objective:
         """The objective on a smaller design. `columns` starts with the intercept's, 0."""
         by_column = ("l1_ratio", "free", "factor", "bounded")
         cut = {name: getattr(self, name)[..., columns] for name in by_column}
         return replace(self, design=self.design.only(columns[1:] - 1), **cut)
 
     @property
-    def in_outline(self) -> "Objective":
+    def in_outline(self) -> Objective:
         """On the design's sample, if it has one."""
         return replace(self, design=self.design.outline or self.design)
 
@@ -133,7 +133,7 @@ class Objective:
             lambda b: loss.hessians(b.x, b.raw(theta), row_weights(share, b), coupled)
         )
 
-    def bends(self, theta: Floats, fits: Ints, needed: Bools, single: bool = False) -> list["Bend"]:
+    def bends(self, theta: Floats, fits: Ints, needed: Bools, single: bool = False) -> list[Bend]:
         """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms), and perhaps
         in `single` precision."""
         share, coupled, columns = self.share[fits], self.coupled, theta.shape[-1]
@@ -153,7 +153,13 @@ class Objective:
 
         sums = self.design.blocks.sum(
             lambda block: list(
-                map(partial(of_fit, block), block.raw(theta), row_weights(share, block), chosen)
+                map(
+                    partial(of_fit, block),
+                    block.raw(theta),
+                    row_weights(share, block),
+                    chosen,
+                    strict=True,
+                )
             )
         )
         return [Bend(used, *totals) for used, totals in zip(chosen, sums, strict=True)]

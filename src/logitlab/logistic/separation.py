@@ -115,7 +115,7 @@ class _Least:
 
     values: Floats
 
-    def __add__(self, other: "_Least") -> "_Least":
+    def __add__(self, other: _Least) -> _Least:
         return _Least(np.minimum(self.values, other.values))
 
 

@@ -39,7 +39,7 @@ class RowSpace:
     reflectors: tuple[Floats, Floats]  # the rotation, as LAPACK's QR leaves it
 
     @staticmethod
-    def of(objective: Objective) -> "RowSpace":
+    def of(objective: Objective) -> RowSpace:
         """For fits that are `alike`. The rows that none of them has are left out."""
         design, (free,) = objective.design, objective.free[0, 1:].nonzero()
         root, used = np.sqrt(objective.factor[0, 1 + free]), objective.share.sum(axis=0) > 0

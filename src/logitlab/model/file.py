@@ -15,7 +15,7 @@ SHORT = 100
 def load(path: Path) -> Model:
     try:
         content = path.read_bytes()
-    except (FileNotFoundError, IsADirectoryError):
+    except FileNotFoundError, IsADirectoryError:
         raise UserError(f"There is no model file {path}.") from None
     return parse(content, str(path))
 

@@ -83,7 +83,7 @@ class Model(Record, frozen=True):
         )
 
     @staticmethod
-    def load(path: str | Path) -> "Model":
+    def load(path: str | Path) -> Model:
         """Open a `model.json` of this or any earlier release."""
         from logitlab.model import file
 
@@ -97,9 +97,9 @@ class Model(Record, frozen=True):
 
     def predict(
         self,
-        frame: "pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | Sequence[Mapping[str, Any]]",
+        frame: pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | Sequence[Mapping[str, Any]],
         explain: Explain = False,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """`prediction` and `probability_<class>` for each row, with the frame's own index.
 
         `frame` is a DataFrame, one row as a dict or a Series, or a list of dicts. Columns are found
@@ -114,9 +114,7 @@ class Model(Record, frozen=True):
             warnings.warn(note, stacklevel=2)
         return predictions
 
-    def evaluate(
-        self, table: "pd.DataFrame | str | Path", by: str | Sequence[str] = ()
-    ) -> "Evaluated":
+    def evaluate(self, table: pd.DataFrame | str | Path, by: str | Sequence[str] = ()) -> Evaluated:
         """Its drift on new rows and, if they have labels, its scores: see `Evaluated`."""
         from logitlab.api.evaluation import evaluate
 
@@ -136,7 +134,7 @@ class Model(Record, frozen=True):
         return exported(self, to, dialect, table, keep)
 
     @property
-    def precedent(self) -> "Precedent":
+    def precedent(self) -> Precedent:
         """For reading another table as the training file was read."""
         from logitlab.tables.rereading import Precedent
 

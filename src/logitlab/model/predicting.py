@@ -23,7 +23,7 @@ def predict_rows(model: Model, rows: Any, explain: Explain) -> tuple[pd.DataFram
     return as_data_frame(predictions(model, frame, len(index), explain), index), said
 
 
-def _typed(model: Model, rows: Any) -> tuple["pd.Index[Any]", Frame]:
+def _typed(model: Model, rows: Any) -> tuple[pd.Index[Any], Frame]:
     if isinstance(rows, Mapping):
         has_columns = rows and all(is_list_like(value) for value in rows.values())
         rows = pd.DataFrame(rows) if has_columns else [rows]
@@ -38,7 +38,7 @@ def _typed(model: Model, rows: Any) -> tuple["pd.Index[Any]", Frame]:
     )
 
 
-def as_data_frame(frame: Frame, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+def as_data_frame(frame: Frame, index: pd.Index[Any] | None = None) -> pd.DataFrame:
     columns: dict[str, Any] = dict(frame)
     for name, values in frame.items():
         if isinstance(values, Words) and name in ("prediction", "actual"):

@@ -41,10 +41,10 @@ class _Triangle:
     r: Floats
 
     @staticmethod
-    def of(rows: Floats) -> "_Triangle":
+    def of(rows: Floats) -> _Triangle:
         return _Triangle(scipy.linalg.qr(rows, mode="raw", check_finite=False, overwrite_a=True)[1])
 
-    def __add__(self, other: "_Triangle") -> "_Triangle":
+    def __add__(self, other: _Triangle) -> _Triangle:
         return _Triangle.of(np.vstack([self.r, other.r]))
 
 

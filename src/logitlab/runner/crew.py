@@ -10,11 +10,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from hashlib import sha256
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from logitlab.blocks import cores
-
-T = TypeVar("T")
 
 
 class Processes:
@@ -36,7 +34,7 @@ class Processes:
         for job in jobs:
             self._future(job)
 
-    def finish(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+    def finish[T](self, jobs: Sequence[Callable[[], T]]) -> list[T]:
         """With nothing else to do, this process works from the queue's end."""
         futures, done = list(map(self._future, jobs)), dict[Future[T], T]()
         queued = dict(zip(futures, jobs, strict=True))
@@ -46,7 +44,7 @@ class Processes:
                 done |= {future: queued[future]()} if future in queued else {}
         return [done[future] if future in done else future.result() for future in futures]
 
-    def _future(self, job: Callable[[], T]) -> "Future[T]":
+    def _future[T](self, job: Callable[[], T]) -> Future[T]:
         name = sha256(pickle.dumps(job)).digest()
         if name not in self._begun:
             self._begun[name] = self._pool.submit(job)

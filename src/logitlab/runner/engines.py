@@ -4,13 +4,10 @@ import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from importlib.util import find_spec
-from typing import TypeVar
 
 from logitlab.blocks import Engine, Threads
 from logitlab.errors import UserError
 from logitlab.settings import Compute
-
-T = TypeVar("T")
 
 
 def start_engine(engine: Compute, stack: ExitStack) -> Engine:
@@ -26,7 +23,9 @@ def start_engine(engine: Compute, stack: ExitStack) -> Engine:
     return stack.enter_context(connect(engine))
 
 
-def watched(steps: Iterable[T], count: int, unit: str = "steps", delay: float = 0.5) -> Iterable[T]:
+def watched[T](
+    steps: Iterable[T], count: int, unit: str = "steps", delay: float = 0.5
+) -> Iterable[T]:
     """With a progress bar, on a terminal and once the work proves long."""
     if not sys.stderr.isatty():
         return steps

@@ -96,7 +96,7 @@ def _tools(settings: Settings, stages: Sequence[str], stack: ExitStack) -> dict[
 
 
 def _mark_skipped(
-    workspace: "Workspace", stage: str, outputs: dict[str, dict[str, Any]], root: Path
+    workspace: Workspace, stage: str, outputs: dict[str, dict[str, Any]], root: Path
 ) -> None:
     from logitlab.analysis.workspace import SKIPPED
     from logitlab.runner.saving import placeholders, write_files
@@ -109,7 +109,7 @@ def _mark_skipped(
             print(f"{stage} was skipped: {SKIPPED}", file=sys.stderr)
 
 
-def _tell(workspace: "Workspace") -> None:
+def _tell(workspace: Workspace) -> None:
     """Only once the results are in place, since the reader may close the pipe."""
     if workspace.summary:
         print(workspace.summary)

@@ -43,12 +43,12 @@ class Project:
     is_template: bool = False
 
     @staticmethod
-    def packaged() -> "Project":
+    def packaged() -> Project:
         """For work outside a project."""
         return Project(PACKAGED, is_template=True)
 
     @staticmethod
-    def here() -> "Project":
+    def here() -> Project:
         if not (project := Project(Path.cwd())).exists():
             raise UserError(
                 "This is not a project's top folder, with its dvc.yaml and params.yaml. `logitlab "

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from logitlab import records
 from logitlab.analysis.files import Files, plain
@@ -12,7 +12,6 @@ from logitlab.errors import UserError
 from logitlab.runner.project import STAGES
 from logitlab.tables.writing import Format, small_csv
 
-T = TypeVar("T")
 FOLDERS = dict(
     zip(
         ("Preparation", "Mapped", "Trained", "Swept", "Selected", "Reduced"),
@@ -31,7 +30,7 @@ class Relay(Workspace):
     root: Path = field(default_factory=Path)
     made: Path = field(default_factory=Path)
 
-    def load(self, kind: type[T]) -> T:
+    def load[T](self, kind: type[T]) -> T:
         if kind not in self.records:
             path = self.root / _record_file(kind)
             if not path.exists():

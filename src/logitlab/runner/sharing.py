@@ -27,8 +27,8 @@ class Shared:
         self,
         stage: str,
         settings: Settings,
-        workspace: "Workspace",
-        work: "Callable[[Settings, Workspace], None]",
+        workspace: Workspace,
+        work: Callable[[Settings, Workspace], None],
     ) -> None:
         signature = self._signature(settings, stage)
         self._uses[signature] -= 1

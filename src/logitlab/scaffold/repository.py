@@ -37,7 +37,7 @@ class Place:
     is_new: bool = False  # whether the repository is still to be made
 
     @staticmethod
-    def of(folder: Path) -> "Place":
+    def of(folder: Path) -> Place:
         """A repository that ignores the folder has no use for it, and nor could DVC work there."""
         folder = folder.resolve()
         nearest = next(filter(Path.is_dir, [folder, *folder.parents]))

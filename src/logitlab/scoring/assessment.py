@@ -121,7 +121,7 @@ class _Sums:
     confusion: Floats
     sample: tuple[Scored, ...]
 
-    def __add__(self, other: "_Sums") -> "_Sums":
+    def __add__(self, other: _Sums) -> _Sums:
         return _Sums(
             *(getattr(self, name) + getattr(other, name) for name in self.__dataclass_fields__)
         )

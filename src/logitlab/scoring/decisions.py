@@ -93,14 +93,14 @@ class Cuts(Struct, frozen=True):
             self.true - self.false * self.threshold / np.maximum(1 - self.threshold, 1e-12)
         )
 
-    def at(self, along: Floats, points: Floats) -> "Cuts":
+    def at(self, along: Floats, points: Floats) -> Cuts:
         """Where `along`, which rises, reaches `points`. Tied rows are flagged in part."""
         threshold, true, false = (
             np.interp(points, along, values) for values in (self.threshold, self.true, self.false)
         )
         return Cuts(threshold, true, false, self.base_rate)
 
-    def taken(self, index: np.ndarray) -> "Cuts":
+    def taken(self, index: np.ndarray) -> Cuts:
         return Cuts(self.threshold[index], self.true[index], self.false[index], self.base_rate)
 
 
@@ -114,7 +114,7 @@ class Tradeoffs(Struct, frozen=True):
     ks: float  # the largest gap between the classes' distributions of scores
 
     @staticmethod
-    def of(ranking: Ranking) -> "Tradeoffs":
+    def of(ranking: Ranking) -> Tradeoffs:
         thresholds, true, false = ranking.cuts()
         total = true[-1] + false[-1]
         cuts = Cuts(thresholds, true / total, false / total, float(true[-1] / total))

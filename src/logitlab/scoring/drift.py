@@ -48,7 +48,7 @@ class Bins(Record, frozen=True):
     def count(self, values: Floats | Words, weight: Floats | None = None) -> Floats:
         return np.bincount(self.places(values), weight, self.size) * 1.0
 
-    def counted(self, values: Floats | Words, weight: Floats | None = None) -> "Bins":
+    def counted(self, values: Floats | Words, weight: Floats | None = None) -> Bins:
         return replace(self, rows=tuple(map(round, self.count(values, weight).tolist())))
 
 
@@ -62,7 +62,7 @@ class Drift(Struct, frozen=True):
     after: Floats
 
     @staticmethod
-    def of(before: Floats, after: Floats, worth: tuple[float, float]) -> "Drift":
+    def of(before: Floats, after: Floats, worth: tuple[float, float]) -> Drift:
         """The counts on either side are `worth` so many independent rows."""
         counts, sizes = np.array([before, after], float), np.array(worth, float)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)

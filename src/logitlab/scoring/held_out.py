@@ -1,7 +1,6 @@
 """Many fits' scores on a design, each on the rows that it is held to, in one pass."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,10 +10,8 @@ from logitlab.logistic.design import Design, DesignRows
 from logitlab.scoring.ranking import MOST_EXACT_ROWS, Ranking
 from logitlab.scoring.scores import Scored, Tally, macro_auc, predicted, rankings
 
-T = TypeVar("T")
 
-
-def _held_sums(design: Design, held: Bools, measure: Callable[[int, DesignRows], T]) -> list[T]:
+def _held_sums[T](design: Design, held: Bools, measure: Callable[[int, DesignRows], T]) -> list[T]:
     """For each row of `held`, the total of `measure` over the rows in its segments."""
 
     def of_block(block: DesignRows) -> list[T]:

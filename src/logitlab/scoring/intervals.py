@@ -23,7 +23,7 @@ class Interval(Struct, frozen=True):
     low: float
     high: float
 
-    def __neg__(self) -> "Interval":
+    def __neg__(self) -> Interval:
         return Interval(-self.value, -self.high, -self.low)
 
 

@@ -29,9 +29,7 @@ class Ranking:
     rounded: bool
 
     @staticmethod
-    def of(
-        score: Floats, positive: Bools, weight: Floats, around: float | None = None
-    ) -> "Ranking":
+    def of(score: Floats, positive: Bools, weight: Floats, around: float | None = None) -> Ranking:
         """With `around`, keep only the leading bits of each score's distance from it."""
         if around is not None:
             bits = ((score - around).astype(np.float32).view(np.uint32) + 0x8000) >> 16
@@ -44,7 +42,7 @@ class Ranking:
         hits = weight * positive
         return Ranking((Steps(score, hits, weight - hits),), False)
 
-    def __add__(self, other: "Ranking") -> "Ranking":
+    def __add__(self, other: Ranking) -> Ranking:
         both = Ranking(self.pieces + other.pieces, self.rounded)
         crowded = self.rounded and sum(len(piece.score) for piece in both.pieces) > 8192
         return Ranking((both.steps,), True) if crowded else both

@@ -30,13 +30,13 @@ class Scores(Struct, frozen=True):
     f1: Floats
 
     @staticmethod
-    def of(score: Callable[[str], Floats]) -> "Scores":
+    def of(score: Callable[[str], Floats]) -> Scores:
         accuracy, log_loss, roc_auc, brier = (float(score(name)) for name in OVERALL)
         precision, recall, f1 = map(score, PER_CLASS)
         return Scores(accuracy, log_loss, roc_auc, brier, np.nan_to_num(precision), recall, f1)
 
     @staticmethod
-    def mean(folds: Sequence["Scores"]) -> "Scores":
+    def mean(folds: Sequence[Scores]) -> Scores:
         return Scores.of(lambda name: known_mean(np.array([getattr(fold, name) for fold in folds])))
 
 
@@ -103,14 +103,14 @@ class Scored:
     def __len__(self) -> int:
         return len(self.label)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Scored":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Scored:
         group = None if self.group is None else self.group[rows]
         return Scored(
             self.raw[:, rows], self.called[rows], self.label[rows], self.weight[rows], group
         )
 
     @staticmethod
-    def joined(pieces: Sequence["Scored"]) -> "Scored":
+    def joined(pieces: Sequence[Scored]) -> Scored:
         def whole(name: str) -> Any:
             return np.concatenate([getattr(piece, name) for piece in pieces], axis=-1)
 
@@ -133,7 +133,7 @@ class Scored:
 
     def tally(
         self, weight: Floats | None = None, around: Floats | None = None, ranked: bool = True
-    ) -> "Tally":
+    ) -> Tally:
         """Under the rows' own weights, or under `weight` (resamplings, rows)."""
         weight = self.weight if weight is None else weight
         ordered = rankings(self.raw, self.label, weight, around) if ranked else []
@@ -152,8 +152,10 @@ class Tally:
     sums: Floats  # (..., measures): see `Scored.measures`
     rankings: list[Ranking]
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.sums + other.sums, list(map(add, self.rankings, other.rankings)))
+    def __add__(self, other: Tally) -> Tally:
+        return Tally(
+            self.sums + other.sums, list(map(add, self.rankings, other.rankings, strict=True))
+        )
 
     @property
     def pooled(self) -> Ranking:

@@ -38,7 +38,7 @@ class Conf:
     text: Callable[[str], str]  # of a path from the project's top folder
 
     @staticmethod
-    def at(root: Path) -> "Conf":
+    def at(root: Path) -> Conf:
         return Conf(
             lambda group: sorted(path.stem for path in (root / "conf" / group).glob("*.yaml")),
             partial(read_text, root),

@@ -27,7 +27,7 @@ class Column(Record, frozen=True):
     missing: tuple[str, ...] = ()  # the user's marks for a missing value
     span: tuple[float, float] | None = None  # round numbers around the training values
     expression: str | None = None
-    sources: "tuple[Column, ...]" = ()
+    sources: tuple[Column, ...] = ()
 
     @property
     def label(self) -> str:
@@ -42,7 +42,7 @@ class Column(Record, frozen=True):
         return f"{value + 0.0:,.{digits}g}" if abs(value) < 10**digits else f"{value:,.0f}"
 
     @property
-    def raw(self) -> "tuple[Column, ...]":
+    def raw(self) -> tuple[Column, ...]:
         """The table's own columns that this one is read from."""
         return tuple(sources_of(self.sources)) if self.expression else (self,)
 

@@ -56,7 +56,7 @@ def _parquet(path: Path) -> Iterator[pq.ParquetFile]:
             path, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
         ) as file:
             yield file
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         raise
     except (pa.ArrowException, OSError) as error:
         raise UserError(

@@ -40,11 +40,11 @@ class Sketch:
     counts: Floats = field(default_factory=lambda: np.zeros(0))
 
     @staticmethod
-    def of(hashes: Hashes, counts: Floats | Ints) -> "Sketch":
+    def of(hashes: Hashes, counts: Floats | Ints) -> Sketch:
         distinct, index = np.unique(hashes, return_inverse=True)
         return Sketch(distinct[:SKETCHED].copy(), np.bincount(index, counts)[:SKETCHED] * 1.0)
 
-    def __add__(self, other: "Sketch") -> "Sketch":
+    def __add__(self, other: Sketch) -> Sketch:
         if not len(other.hashes):
             return self
         return Sketch.of(np.r_[self.hashes, other.hashes], np.r_[self.counts, other.counts])
@@ -78,7 +78,7 @@ class Range:
     falling: bool
 
     @staticmethod
-    def of(known: Floats) -> "Range":
+    def of(known: Floats) -> Range:
         whole = bool(known[0] == round(known[0]) and (known == np.round(known)).all())
         steps = np.diff(known) if whole else np.zeros(1)
         first, last, low, high, total = map(
@@ -88,7 +88,7 @@ class Range:
             first, last, low, high, total, whole, bool((steps > 0).all()), bool((steps < 0).all())
         )
 
-    def __add__(self, later: "Range") -> "Range":
+    def __add__(self, later: Range) -> Range:
         return Range(
             self.first,
             later.last,
@@ -118,7 +118,7 @@ class Survey:
     integers: Sketch = field(default_factory=Sketch)
     range: Range | None = None
 
-    def __add__(self, later: "Survey") -> "Survey":
+    def __add__(self, later: Survey) -> Survey:
         return Survey(
             self.count + later.count,
             later.example | self.example,

@@ -46,7 +46,7 @@ class Table:
     kept: dict[int, list[pa.Array]]  # chunks' columns, with plain decimals as numbers
 
     @staticmethod
-    def of(grid: Grid, data: Data, engine: Engine) -> "Table":
+    def of(grid: Grid, data: Data, engine: Engine) -> Table:
         kept: dict[int, list[pa.Array]] = {}
         chunks_to_keep = grid.worth_keeping if engine.in_memory else 0
 
@@ -66,7 +66,7 @@ class Table:
         names, marks = _names(grid, data, surveys), [data.marks] * len(surveys)
         return Table(grid, data, engine, names, surveys, marks, firsts, kept)
 
-    def marked(self, by_column: Mapping[str, Sequence[str]]) -> "Table":
+    def marked(self, by_column: Mapping[str, Sequence[str]]) -> Table:
         """With more marks for a missing value in some columns, which are surveyed again."""
         marks = list(self.marks)
         for name, more in by_column.items():
@@ -93,7 +93,7 @@ class Table:
         return Typist(self.grid, self.data, self.surveys)
 
     @cached_property
-    def _places(self) -> "Names":
+    def _places(self) -> Names:
         return Names(self.names)
 
     def find(self, name: str) -> int | None:

@@ -26,7 +26,7 @@ class Words:
     spellings: Sequence[str]
 
     @staticmethod
-    def of(strings: Iterable[str]) -> "Words":
+    def of(strings: Iterable[str]) -> Words:
         places: dict[str, int] = {}
         codes = [places.setdefault(string, len(places)) for string in strings]
         return Words(np.array(codes, np.int32), list(places))
@@ -34,10 +34,10 @@ class Words:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Words":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Words:
         return replace(self, codes=self.codes[rows])
 
-    def compact(self) -> "Words":
+    def compact(self) -> Words:
         """Without the spellings that no row has."""
         used, codes = np.unique(self.codes, return_inverse=True)
         return Words(codes.astype(np.int32), [self.spellings[code] for code in used.tolist()])
@@ -48,7 +48,7 @@ class Words:
     def missing(self) -> Bools:
         return np.array([not spelling for spelling in self.spellings], bool)[self.codes]
 
-    def index_in(self, levels: "Levels") -> Ints:
+    def index_in(self, levels: Levels) -> Ints:
         """Each row's place among `levels`, or −1."""
         return np.array(list(map(levels.place, self.spellings)), np.intp)[self.codes]
 

@@ -44,7 +44,7 @@ class Pool:
 
     weights: dict[Proposal, Floats]
     evidence: float
-    fit: "Fit"
+    fit: Fit
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Base:
     theta: Floats
 
     @staticmethod
-    def of(model: Working, members: Sequence[Member]) -> "Base":
+    def of(model: Working, members: Sequence[Member]) -> Base:
         dense = [member for member in members if not member.proposal.is_coded]
         coded = [member for member in members if member.proposal.is_coded]
         precisions, thetas = [np.zeros(1)], [model.intercept]
@@ -71,7 +71,7 @@ class Base:
         proposals = [member.proposal for member in coded]
         return Base(model.rows, x, proposals, np.concatenate(precisions), np.hstack(thetas))
 
-    def fitted(self) -> "Fit":
+    def fitted(self) -> Fit:
         rows, dense = self.rows, len(self.x)
         objective = Objective.of(rows.design(self.x, self.coded), 1.0)
         objective = replace(objective, factor=self.precision[None])
@@ -85,7 +85,7 @@ class Base:
         evidence = volume - objective.evaluate(theta)[0][0] * rows.cases
         return Fit(replace(self, theta=theta[0]), raw, residuals, roots, float(evidence))
 
-    def with_terms(self, terms: Floats) -> "Base":
+    def with_terms(self, terms: Floats) -> Base:
         at = np.full(len(terms), len(self.x))
         return replace(
             self,

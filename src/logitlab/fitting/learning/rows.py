@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Outline:
     starts: Ints  # of each one's terms
 
     @staticmethod
-    def of(batch: Batch, proposals: Proposals, classes: int, is_correlated: bool) -> "Outline":
+    def of(batch: Batch, proposals: Proposals, classes: int, is_correlated: bool) -> Outline:
         dense = [proposal for proposal in proposals.simple if not proposal.is_coded]
         starts = np.cumsum([0, *(len(proposal.shapes) for proposal in dense)])
         terms = np.empty((starts[-1], len(batch)))
@@ -47,7 +48,7 @@ class Outline:
 
     @cached_property
     def spans(self) -> dict[Proposal, slice]:
-        return dict(zip(self.dense, map(slice, self.starts, self.starts[1:]), strict=True))
+        return dict(zip(self.dense, starmap(slice, pairwise(self.starts)), strict=True))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -100,7 +101,7 @@ class Working:
         coded = [member for member in self.members.values() if member.proposal.is_coded]
         places = self._terms.hold({member.proposal: member.active for member in dense})
         ends = np.cumsum([len(self._terms.x), *(len(member.active) for member in coded)])
-        places += map(np.arange, ends, ends[1:])
+        places += starmap(np.arange, pairwise(ends))
         self._places = dict(zip(dense + coded, places, strict=True))
         return dense + coded
 

@@ -34,7 +34,7 @@ def sheet(panels: Sequence[bytes]) -> bytes:
     return _png(whole)
 
 
-def _png(image: "Image") -> bytes:
+def _png(image: Image) -> bytes:
     from PIL.Image import Quantize
 
     # A palette makes the page a third of the size.

@@ -1,7 +1,5 @@
 """Charts of scores: against each other, against λ, and against the model's size."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

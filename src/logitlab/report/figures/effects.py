@@ -1,7 +1,5 @@
 """Charts of one effect: a curve, levels, or a pair."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """Charts with a line for each effect, column or group."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

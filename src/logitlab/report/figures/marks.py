@@ -1,7 +1,5 @@
 """Marks and ticks that several charts put on their axes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Charts with a mark for each row: scatters, boundaries and projections."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 

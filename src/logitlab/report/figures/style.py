@@ -1,7 +1,7 @@
 """The colours, marks and ticks of all charts."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +93,8 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
         return f"{column}={cut(level.replace('=', '꞊'), room - 1 - len(column))}"
 
     def told_apart(name: str, alike: list[str]) -> str:
-        shared, head = commonprefix(alike), most // 3
+        same = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+        shared, head = "".join(letters[0] for letters in same), most // 3
         word = max(shared.rfind(" ") + 1, len(shared) - head, head)
         return f"{name[:head]}…{cut(name[word:], most - head - 1)}"
 
