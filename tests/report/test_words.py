@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from support import QUICK_SETTINGS, customers, worked
+from support import QUICK_SETTINGS, customers, synthetic, worked
 
+from logitlab.analysis.selected import Selected
 from logitlab.analysis.shipped import Shipped
 from logitlab.analysis.training import Trained
 from logitlab.report import wording
@@ -200,3 +201,29 @@ def test_numbers_and_labels_keep_their_meaning():
         wording.markdown("a|b <i> $x$ @all a_b _c") == r"a\|b &lt;i&gt; \$x\$ @&#8203;all a_b \_c"
     )
     assert Canvas.legible(["\U000f0000"], 20) == [r"\uf0000"]
+
+
+def test_too_little_penalty_overfits_and_too_much_is_timid():
+    table, label = synthetic(rows=300, terms=60, seed=2, strength=1.5)
+    table = pd.DataFrame(table).add_prefix("x").assign(y=label)
+    lambdas = {"features__learn": False, "sweep__lambdas": [0.01, 30, 3000]}
+    loose, _ = page_of(table, "y", train__lambda=0.01, **lambdas)
+    tight, _ = page_of(table, "y", train__lambda=3000, **lambdas)
+    assert table_on(loose, "listed λ").iloc[:, -1].tolist() == ["overfits", "good", "underfits"]
+    assert "too extreme" in loose.text() and "too timid" not in loose.text()
+    assert "too timid" in tight.text() and "too extreme" not in tight.text()
+
+
+def test_accuracy_stands_beside_that_of_the_commonest_class():
+    page, workspace = healthy()
+    rows = workspace.load(Shipped).honest.confusion
+    assert (
+        f"right {np.trace(rows) / 300:.1%} of the time, against {max(rows.sum(axis=1)) / 300:.1%}"
+        in page.text()
+    )
+
+
+def test_the_true_drivers_are_kept_in_every_fold():
+    selected = healthy()[1].load(Selected)
+    assert {"age", "balance"} <= set(selected.steady) <= set(selected.kept_names)
+    assert not {"income", "member"} & set(selected.kept_names)

@@ -1,6 +1,7 @@
 """What the rows themselves say beside an effect."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
@@ -87,13 +88,14 @@ class Overlap(Struct, frozen=True):
     partner: str = ""  # the effect that explains a reversal; or else one much like it
 
 
-def overlaps(model: Model, sample: Batch) -> Iterator[Overlap]:
-    """For each of the model's effects."""
+def overlaps(model: Model, sample: Batch, most: int) -> Iterator[Overlap]:
+    """For each of the model's `most` largest effects."""
+    effects = model.effects[:most]
     weight = sample.weight / sample.weight.sum()
     hits = positives(len(model.intercept), sample.label) * 1.0
     hits -= (hits @ weight)[:, None]
     leanings, directions = [], []
-    for contribution in model.contributions(sample.frame):
+    for contribution in islice(model.contributions(sample.frame), most):
         centred = contribution - (contribution @ weight)[:, None]
         agreement = (centred * hits).sum(axis=0) * weight
         leanings.append(agreement.sum() / (np.linalg.norm(agreement) + 1e-300))
@@ -103,9 +105,9 @@ def overlaps(model: Model, sample: Batch) -> Iterator[Overlap]:
         return
     correlations = np.array(directions) @ np.array(directions).T
     np.fill_diagonal(correlations, 0.0)
-    importance = np.array([effect.importance or 0.0 for effect in model.effects])
-    for effect, leaning, alike in zip(model.effects, leanings, correlations, strict=True):
+    importance = np.array([effect.importance or 0.0 for effect in effects])
+    for effect, leaning, alike in zip(effects, leanings, correlations, strict=True):
         is_reversed = bool(leaning < -Z_95) and len(effect.axes) == 1
         partner = int((alike * importance).argmin() if is_reversed else np.abs(alike).argmax())
         is_clear = alike[partner] < -0.1 if is_reversed else abs(alike[partner]) > STRONG_OVERLAP
-        yield Overlap(is_reversed, model.effects[partner].name if is_clear else "")
+        yield Overlap(is_reversed, effects[partner].name if is_clear else "")

@@ -62,7 +62,7 @@ def view_effects(
         for terms, covariance in zip(used, known.covariances, strict=True)
     )
     by_axes = {_key(curve.axes): curve for curve in curves}
-    examined = list(overlaps(replace(model, effects=model.effects[:EXAMINED]), sample))
+    examined = list(overlaps(model, sample, EXAMINED))
     views = []
     for effect, overlap in zip_longest(model.effects, examined):
         curve = by_axes[_key(effect.axes)]
