@@ -1,19 +1,21 @@
 """`logitlab check`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from logitlab.compare.revisions import WORKSPACE, Revision
-from logitlab.compare.staleness import changed_results, stale_stages
+from logitlab.compare.staleness import changed_results, missing_data, stale_stages
 from logitlab.errors import UserError, listing
-from logitlab.stages.project import Project
+from logitlab.runner.project import Project
 
 
 def main(arguments: Namespace) -> int:
     Project.here()
     workspace = Revision.named(WORKSPACE)
-    if not Path(path := workspace.settings().data.path).exists():
-        print(f"{path} is not here, so the pipeline cannot run. Add a DVC remote, and `dvc push`.")
+    if missing := missing_data():
+        print(
+            f"{listing(missing)} {'is' if len(missing) == 1 else 'are'} not here, so the pipeline "
+            "cannot run. Add a DVC remote, and `dvc push`."
+        )
         return 1
     if arguments.data:
         return 0

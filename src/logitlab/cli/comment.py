@@ -5,24 +5,24 @@ from argparse import Namespace
 from logitlab.compare.comparison import compare
 from logitlab.compare.github import PullRequest
 from logitlab.compare.markdown import comment_text
-from logitlab.compare.revisions import WORKSPACE, Revision
+from logitlab.compare.revisions import WORKSPACE, Revision, git
 from logitlab.compare.staleness import changed_results
-from logitlab.stages.project import Project
+from logitlab.runner.project import Project
+
+STALE = (
+    "The committed results are not those that the pipeline gives now. Run dvc repro, and commit "
+    "them."
+)
 
 
-def main(arguments: Namespace) -> None:
-    Project.here()
+def main(arguments: Namespace) -> int:
+    gate = Project.here().settings({}).diff
     request = PullRequest.current() if arguments.post or not arguments.base else None
     base = Revision.named(arguments.base or (request.base if request else ""))
-    head, workspace = Revision.named("HEAD"), Revision.named(WORKSPACE)
-    stale = (
-        "The committed results are not those that the pipeline gives now. Run dvc repro, and "
-        "commit them."
-    )
-    obstacle = stale if changed_results(head, workspace) else None
-    text = comment_text(
-        compare(base, head, workspace.settings().diff.min_change, obstacle), base, head
-    )
-    print(text)
+    head, project = Revision.named("HEAD"), git("rev-parse", "--show-prefix").decode().strip("/\n")
+    obstacle = STALE if changed_results(head, Revision.named(WORKSPACE)) else None
+    comparison = compare(base, head, gate, obstacle)
+    print(text := comment_text(comparison, base, head, project))
     if request and arguments.post:
-        print(request.publish(text))
+        print(request.publish(text, project))
+    return int(bool(comparison.failed))

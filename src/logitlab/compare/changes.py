@@ -1,91 +1,145 @@
-"""What differs between two revisions: settings, data and terms."""
+"""What differs between two revisions: settings, data, alarms and whole effects."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
 
+from logitlab.arrays import Floats
 from logitlab.compare.revisions import Revision
+from logitlab.compare.unseen import Unseen, aligned, class_places
 from logitlab.model import Model
+from logitlab.model.provenance import Raised
+from logitlab.tables.words import Frame
 
-# In log odds per standard deviation. A smaller coefficient has no sign to speak of.
+# In log odds. A smaller change is not told, and a smaller effect has no direction to speak of.
 NEGLIGIBLE = 0.01
-MOVES = 5
+# Two versions of an effect that correlate less than this differ in shape.
+ALIKE = 0.9
+How = Literal["added", "removed", "reversed", "reshaped", "stronger", "weaker"]
 
 
 class Move(Struct, frozen=True):
-    term: str
-    base: float
-    other: float
+    """How one effect has changed."""
+
+    term: str  # the effect's name
+    base: float | None  # its importance: the standard deviation of its log odds
+    other: float | None
+    kinds: tuple[str | None, str | None]
+    how: How
+    size: float  # the standard deviation of the change
 
 
 class ModelChanges(Struct, frozen=True):
-    rows: tuple[int, int]
+    """In the data, and in the effects."""
+
+    rows: tuple[int, int]  # that were trained on
     class_shares: dict[str, tuple[float, float]]
     columns_added: list[str]
     columns_removed: list[str]
     columns_edited: list[str]
+    labels_edited: int
     terms_entered: list[str]
     terms_left: list[str]
     signs_flipped: list[str]
-    largest_moves: list[Move]
+    largest_moves: list[Move]  # the largest first
 
 
 def changed_settings(base: Revision, other: Revision) -> dict[str, tuple[Any, Any]]:
-    a, b = base.flat_settings(), other.flat_settings()
-    return {key: (a.get(key), b.get(key)) for key in a | b if a and a.get(key) != b.get(key)}
+    before, after = base.written_settings(), other.written_settings()
+    pairs = {key: (before.get(key), after.get(key)) for key in sorted(before | after)}
+    return {key: (a, b) for key, (a, b) in pairs.items() if before and after and a != b}
 
 
-def model_changes(base: Model, other: Model) -> ModelChanges:
+def new_alarms(base: Model | None, other: Model) -> list[Raised]:
+    """Each with the columns that are new to it. Where `base` kept no record of its alarms, only
+    one about a column that it lacked is surely new."""
+    known = base.training.alarms if base else []
+    alarms = []
+    for alarm in other.training.alarms or []:
+        if base and known is None:
+            earlier = [tuple(base.training.digests)]
+        else:
+            earlier = [own.columns for own in known or [] if own.kind == alarm.kind]
+        columns = tuple(name for name in alarm.columns if all(name not in own for own in earlier))
+        if columns or not earlier:
+            alarms.append(Raised(alarm.kind, columns))
+    return alarms
+
+
+def model_changes(base: Model, other: Model, unseen: Unseen | None) -> ModelChanges:
+    """Without rows to try them on, effects are compared by their importance alone."""
     a, b = base.training, other.training
-    shares = [
-        {name: rows / sum(each.class_rows.values()) for name, rows in each.class_rows.items()}
-        for each in (a, b)
-    ]
-    before, after = _per_sd(base), _per_sd(other)
-    flipped = set(base.classes) == set(other.classes) and base.classes != other.classes
-    moves = [
-        Move(term, before[term] * (-1 if flipped else 1), after[term])
-        for term in after
-        if term in before
-    ]
-    moves.sort(key=lambda move: -abs(move.other - move.base))
+    rows = sum(a.class_rows.values()), sum(b.class_rows.values())
+    filters = {own.roles.where.name for own in (a, b) if own.roles.where}
+    before, after = (
+        {name: own.digests[name] for name in own.digests.keys() - filters} for own in (a, b)
+    )
+    has_same_rows = before.get(base.target) == after.get(other.target)
+    moves = _moves(base, other, unseen)
+
+    def named(how: How) -> list[str]:
+        return [move.term for move in moves if move.how == how]
+
     return ModelChanges(
-        rows=(a.rows, b.rows),
+        rows=rows,
         class_shares={
-            name: (shares[0].get(name, 0.0), shares[1].get(name, 0.0))
-            for name in shares[0] | shares[1]
+            name: (a.class_rows.get(name, 0) / rows[0], b.class_rows.get(name, 0) / rows[1])
+            for name in a.class_rows | b.class_rows
         },
-        columns_added=_only_in(b.names, a.names),
-        columns_removed=_only_in(a.names, b.names),
-        columns_edited=[
-            name
-            for name, digest in b.digests.items()
-            if a.rows == b.rows and a.digests.get(name, digest) != digest
-        ],
-        terms_entered=_only_in(other.mapping.names, base.mapping.names),
-        terms_left=_only_in(base.mapping.names, other.mapping.names),
-        signs_flipped=[
-            m.term
-            for m in moves
-            if m.base * m.other < 0 and min(abs(m.base), abs(m.other)) > NEGLIGIBLE
-        ],
-        largest_moves=[move for move in moves[:MOVES] if abs(move.other - move.base) >= 0.0005],
+        columns_added=sorted(after.keys() - before.keys()),
+        columns_removed=sorted(before.keys() - after.keys()),
+        columns_edited=sorted(
+            name for name, own in after.items() if has_same_rows and before.get(name, own) != own
+        ),
+        labels_edited=unseen.relabelled if unseen else 0,
+        terms_entered=named("added"),
+        terms_left=named("removed"),
+        signs_flipped=named("reversed"),
+        largest_moves=moves,
     )
 
 
-def _only_in(these: list[str], others: list[str]) -> list[str]:
-    known = {"", *others}
-    return [name for name in these if name not in known]
-
-
-def _per_sd(model: Model) -> dict[str, float]:
-    """Comparable whether or not the numbers were scaled."""
-    suffixes = [""] if len(model.classes) == 2 else [f" (class {name})" for name in model.classes]
-    return {
-        term.name + suffix: float(value)
-        for term in model.mapping.terms
-        for suffix, value in zip(
-            suffixes, np.multiply(model.coefficients[term.name], term.sd), strict=True
+def _moves(base: Model, other: Model, unseen: Unseen | None) -> list[Move]:
+    old, new = ({effect.name: effect for effect in model.effects} for model in (base, other))
+    then, now = dict[str, Floats](), dict[str, Floats]()
+    if unseen:
+        places = class_places(base, other)
+        then, now = map(_centred, (base, other), (sample.frame for sample in unseen.samples))
+        then = {name: aligned(values, places) for name, values in then.items()}
+    moves = []
+    for name in new | old:
+        effects = old.get(name), new.get(name)
+        a, b = (
+            _spread(values[name]) if name in values else effect and effect.importance
+            for effect, values in zip(effects, (then, now), strict=True)
         )
-    }
+        size, likeness = abs((b or 0.0) - (a or 0.0)), 1.0
+        if name in then and name in now:
+            size = _spread(now[name] - then[name])
+            if a and b and min(a, b) > NEGLIGIBLE:
+                likeness = float(np.mean(now[name] * then[name])) / (a * b)
+        kinds = (effects[0] and effects[0].kind, effects[1] and effects[1].kind)
+        if not all(effects):
+            moves.append(Move(name, a, b, kinds, "added" if effects[1] else "removed", size))
+        elif a is not None and b is not None and size >= NEGLIGIBLE:
+            moves.append(Move(name, a, b, kinds, _how(b - a, size, likeness), size))
+    return sorted(moves, key=lambda move: (-move.size, move.term))
+
+
+def _how(growth: float, size: float, likeness: float) -> How:
+    if likeness < -0.5:
+        return "reversed"
+    if likeness < ALIKE or abs(growth) < size / 2:
+        return "reshaped"
+    return "stronger" if growth > 0 else "weaker"
+
+
+def _centred(model: Model, frame: Frame) -> dict[str, Floats]:
+    """Each effect's log odds (outputs, rows), less their mean."""
+    effects = zip(model.effects, model.contributions(frame), strict=True)
+    return {effect.name: own - own.mean(axis=1, keepdims=True) for effect, own in effects}
+
+
+def _spread(centred: Floats) -> float:
+    return float(np.sqrt(np.square(centred).mean()))

@@ -1,101 +1,156 @@
-"""The verdict on a change: better, worse, indistinguishable or not comparable."""
+"""Two revisions side by side: the verdict, what changed, and whether the gate lets it pass."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from logitlab.compare.changes import ModelChanges, changed_settings, model_changes
-from logitlab.compare.held_out import HeldOut, held_out
+from logitlab.compare.changes import ModelChanges, changed_settings, model_changes, new_alarms
 from logitlab.compare.revisions import Revision
+from logitlab.compare.sides import Tables
 from logitlab.compare.staleness import stale_stages
+from logitlab.compare.unseen import Unseen, class_places, refuse_other_splits, unseen_rows
+from logitlab.compare.verdict import (
+    SCORES,
+    Evidence,
+    Pair,
+    Verdict,
+    judged,
+    over_folds,
+    paired,
+    weighed,
+)
 from logitlab.errors import UserError, listing
-from logitlab.evaluation import intervals
-from logitlab.evaluation.intervals import MOST_ROWS, Interval, Rows, Scorer
 from logitlab.model import Model
-
-SCORES = ("log_loss", "roc_auc", "accuracy")
-
-
-class Pair(Struct, frozen=True):
-    base: float | None
-    other: float | None
-    difference: Interval | None = None  # other − base, where both are of the same rows
+from logitlab.model.provenance import Raised
+from logitlab.report.wording import quoted
+from logitlab.settings import Diff
 
 
-class Comparison(Struct):
+class Comparison(Struct, frozen=True):
+    """All that `logitlab diff --json` prints."""
+
     base: str
     other: str
+    score: str  # the one that decides
     min_change: float
-    verdict: str = "not_comparable"
-    cause: str | None = None
+    verdict: Verdict = "not_comparable"
+    cause: str | None = None  # why it is not comparable
+    failed: list[str] = field(default_factory=list)  # those of diff.fail_on that hold
+    alarms: list[Raised] = field(default_factory=list)  # the new ones
+    evidence: Evidence | None = None
     rows: int | None = None
     predictions_changed: int | None = None
+    positive: str | None = None  # the class that recall and precision are of
     test: dict[str, Pair] = field(default_factory=dict)
     cv: dict[str, Pair] = field(default_factory=dict)
     settings: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     changes: ModelChanges | None = None
 
 
-def compare(
-    base: Revision, other: Revision, min_change: float, obstacle: str | None = None
-) -> Comparison:
+def compare(base: Revision, other: Revision, gate: Diff, obstacle: str | None = None) -> Comparison:
     """`obstacle` is a reason that the caller already has to give no verdict."""
-    found = Comparison(base.name, other.name, min_change, settings=changed_settings(base, other))
     causes, models = [obstacle] if obstacle else [], list[Model | None]()
-    for side in (base, other):
-        models.append(None)
+    for revision in (base, other):
         try:
-            if stages := stale_stages(side):
-                raise UserError(
-                    f"The results of {side.name} are stale: {listing(stages, 7)} must run "
-                    "again. Run dvc repro."
-                )
-            models[-1] = side.model()
+            models.append(_current_model(revision))
+        except UserError as error:
+            models.append(None)
+            causes.append(str(error))
+    before, after = models
+    test, cv = (
+        {
+            name: Pair(*(own and getattr(own.training, kind).get(name) for own in models))
+            for name in SCORES
+        }
+        for kind in ("test", "cv")
+    )
+    comparison = Comparison(
+        base.name,
+        other.name,
+        gate.score,
+        gate.min_change,
+        alarms=new_alarms(before, after) if after else [],
+        test=test,
+        cv=cv,
+        settings=changed_settings(base, other),
+    )
+    if before and after:
+        unseen = None
+        try:
+            if not causes:
+                unseen = _unseen(base, before, other, after)
+                comparison = with_verdict(comparison, before, after, unseen)
         except UserError as error:
             causes.append(str(error))
-    for kind, pairs in (("test", found.test), ("cv", found.cv)):
-        for name in SCORES:
-            a, b = (getattr(model.training, kind)[name] if model else None for model in models)
-            pairs[name] = Pair(a, b)
-    before, after = models
-    if before and after:
-        found.changes = model_changes(before, after)
-    try:
-        if before and after and not causes:
-            rows = held_out([(base.name, before), (other.name, after)], other.settings())
-            score_pair(found, rows, after.training.seed)
-    except UserError as error:
-        causes.append(str(error))
-    found.cause = " ".join(dict.fromkeys(causes)) or None
-    return found
+        comparison = replace(comparison, changes=model_changes(before, after, unseen))
+    holds = {comparison.verdict, *(["alarm"] if comparison.alarms else [])}
+    return replace(
+        comparison,
+        cause=" ".join(dict.fromkeys(causes)) or None,
+        failed=[reason for reason in dict.fromkeys(gate.fail_on) if reason in holds],
+    )
 
 
-def score_pair(found: Comparison, held: HeldOut, seed: int) -> None:
-    rows = held.rows
-    if rows.group is not None and (rows.group == rows.group[0]).all():
+def _current_model(revision: Revision) -> Model:
+    if stages := stale_stages(revision):
         raise UserError(
-            "The test rows are all of one group, which cannot show what chance would do. "
-            "Raise split.test_size."
+            f"The results of {revision.name} are stale: {listing(stages, 7)} must run again. Run "
+            "dvc repro."
         )
+    return revision.model()
 
-    def scorers(chosen: Any) -> list[Scorer]:
-        each = zip(held.raw, held.thresholds, strict=True)
-        return [Scorer(raw[:, chosen], threshold, rows.label[chosen]) for raw, threshold in each]
 
-    whole, count = scorers(slice(None)), len(rows.label)
-    drawn = np.random.default_rng(seed).permutation(count)[:MOST_ROWS]
-    sample = Rows(
-        rows.label[drawn], rows.weight[drawn], None if rows.group is None else rows.group[drawn]
+def _unseen(base: Revision, before: Model, other: Revision, after: Model) -> Unseen:
+    class_places(before, after)
+    refuse_other_splits(before, after)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        tables = Tables(Path(scratch))
+        return unseen_rows(tables.side(base, before), tables.side(other, after))
+
+
+def with_verdict(comparison: Comparison, base: Model, other: Model, unseen: Unseen) -> Comparison:
+    """Raises if the rows cannot decide, or if the winner has a leak that the loser has not."""
+    rows, name = len(unseen.rows), comparison.score
+    test, cv = (
+        paired(unseen.base, unseen.other, unseen.rows, other.training.seed),
+        dict(comparison.cv),
     )
-    moves = intervals.deviations(scorers(drawn), SCORES, sample, count, seed)
-    changes = {}
-    for name in SCORES:
-        a, b = (float(scorer(name, rows.weight[None])[0]) for scorer in whole)
-        changes[name] = intervals.difference(b - a, moves[name])
-        found.test[name] = Pair(a, b, changes[name])
-    found.verdict = intervals.judge(changes["log_loss"], found.min_change)
-    found.rows, found.predictions_changed = (
-        count,
-        int((whole[0].predicted != whole[1].predicted).sum()),
+    if not test[name].difference:
+        raise UserError(f"The rows that neither model was trained on are too alike to give {name}.")
+    for score in SCORES if unseen.fold_rows else ():
+        before, after = (
+            np.array(own.training.folds.get(score, []), float) for own in (base, other)
+        )
+        spread = test[score].difference
+        if spread and len(before) == len(after) and np.isfinite(after - before).sum() > 1:
+            change = over_folds(after - before, unseen.fold_rows, spread, rows)
+            cv[score] = Pair(base.training.cv[score], other.training.cv[score], change)
+    evidence = weighed(name, test[name], rows, cv[name].difference, unseen.fold_rows)
+    verdict = judged(name, evidence, test[name], comparison.min_change)
+    if verdict == "better":
+        _refuse_leak(comparison.other, other, base)
+    elif verdict == "worse":
+        _refuse_leak(comparison.base, base, other)
+    return replace(
+        comparison,
+        verdict=verdict,
+        evidence=evidence,
+        rows=rows,
+        predictions_changed=int(np.count_nonzero(unseen.base.called != unseen.other.called)),
+        positive=other.classes[1] if len(other.classes) == 2 else None,
+        test=test,
+        cv=cv,
     )
+
+
+def _refuse_leak(name: str, winner: Model, loser: Model) -> None:
+    for alarm in new_alarms(loser, winner):
+        if alarm.kind == "leak":
+            raise UserError(
+                f"{name} scores higher, but only it has {quoted(alarm.columns)}, which gives the "
+                "label away. If that is not known before the outcome, it belongs in data.drop."
+            )

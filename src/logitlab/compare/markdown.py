@@ -1,13 +1,15 @@
-"""A comparison as Markdown that fits one screen of a pull request."""
+"""A comparison as Markdown. What is not folded fits one screen of a pull request."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from logitlab.compare.changes import ModelChanges
-from logitlab.compare.comparison import SCORES, Comparison, Pair
+from logitlab.compare.changes import ModelChanges, Move
+from logitlab.compare.comparison import Comparison
 from logitlab.compare.revisions import Revision, dvc
+from logitlab.compare.verdict import DECISIONS, Evidence, Pair
 from logitlab.errors import UserError, listing
+from logitlab.report.alarms import TITLES
 from logitlab.report.wording import (
     NOTHING,
     SCORE_NAMES,
@@ -19,47 +21,134 @@ from logitlab.report.wording import (
     with_interval,
 )
 
-MOST_ROWS = 40
+MOST_ROWS, MOST_LETTERS, TOLD_EFFECTS, TOLD_SETTINGS = 60, 80, 4, 5
+IN_A_SENTENCE = SCORE_NAMES | {"log_loss": "log loss", "accuracy": "accuracy"}
 
 
-def verdict_text(found: Comparison) -> str:
-    parts = [f"### Verdict: {found.verdict.replace('_', ' ')}", markdown(_reason(found))]
-    title = "Same test rows" if found.rows else "Own test rows"
-    rows = [
-        [
-            SCORE_NAMES[name],
-            _value(test.base),
-            _value(test.other),
-            _difference(test),
-            *_cv(found.cv[name]),
-        ]
-        for name, test in ((name, found.test[name]) for name in SCORES)
+def verdict_text(comparison: Comparison, project: str = "") -> str:
+    """`project` is its folder, in a repository that may have several."""
+    alarms = [
+        f"> **New alarm: {TITLES.get(alarm.kind) or markdown(alarm.kind)}**"
+        + (markdown(f": {quoted(alarm.columns, 3)}.") if alarm.columns else ".")
+        for alarm in comparison.alarms
     ]
-    if any(pair.base is not None or pair.other is not None for pair in found.cv.values()):
-        difference = "Difference (95% interval)" if found.rows else "Difference"
-        parts.append(
-            markdown_table(
-                [title, found.base, found.other, difference, "Cross-validated", "CV difference"],
-                rows,
-            )
-        )
-    settings = [f"{key} {_shown(a)} → {_shown(b)}" for key, (a, b) in found.settings.items()]
-    lines = [f"Settings: {listing(settings, 6)}."] if settings else []
-    if found.changes:
-        lines += _summary(found.changes)
-    if found.rows:
-        lines.append(f"Predictions changed: {found.predictions_changed:,} of {found.rows:,}.")
-    parts.append("\n".join(f"- {markdown(line)}" for line in lines))
-    if found.changes and (detail := "\n\n".join(_detail(found.changes, found))):
-        parts.append(_folded("The terms in detail", detail))
+    failed = f"**The check fails**, since diff.fail_on has {listing(comparison.failed)}."
+    parts = [
+        "\n>\n".join(alarms),
+        f"### Verdict: {comparison.verdict.replace('_', ' ')}"
+        + (markdown(project).join([" (", ")"]) if project else ""),
+        markdown(
+            _reason(comparison, comparison.evidence)
+            if comparison.evidence
+            else comparison.cause or ""
+        ),
+        failed if comparison.failed else "",
+        _scores(comparison),
+        "\n".join(f"- {markdown(line)}" for line in _summary(comparison)),
+    ]
+    if comparison.changes and (moves := comparison.changes.largest_moves):
+        header = ["Effect", "Change", "Size", comparison.base, comparison.other]
+        rows = [
+            [move.term, _how(move), *map(_value, (move.size, move.base, move.other))]
+            for move in moves
+        ]
+        note = "Standard deviations of the log odds: of the change, and of the effect on each side."
+        parts.append(_folded("The effects that changed", f"{note}\n\n{_table(header, rows)}"))
     return "\n\n".join(filter(None, parts))
 
 
-def comment_text(found: Comparison, base: Revision, head: Revision) -> str:
+def comment_text(comparison: Comparison, base: Revision, head: Revision, project: str) -> str:
     diffs = (
         _folded(f"dvc {kind} diff", _dvc_diff(kind, base, head)) for kind in ("params", "metrics")
     )
-    return "\n\n".join([verdict_text(found), *diffs])
+    return "\n\n".join([verdict_text(comparison, project), *diffs])
+
+
+def _reason(comparison: Comparison, evidence: Evidence) -> str:
+    change, rows = evidence.change, f"{comparison.rows:,} rows that neither model was trained on"
+    if evidence.fold_rows:
+        rows += f" and {evidence.fold_rows:,} in the same folds"
+    name = IN_A_SENTENCE[comparison.score]
+    measured = f"the change in {name} is {with_interval(change, signed=True)}, over {rows}."
+    if comparison.verdict != "indistinguishable":
+        return f"{comparison.other} is {comparison.verdict} than {comparison.base}: {measured}"
+    is_clear = change.low > 0 or change.high < 0
+    if evidence.is_precise or max(-change.low, change.high) <= comparison.min_change:
+        lead, why = "No real difference", ""
+    else:
+        lead, why = "Too few rows to tell", " A change that matters is not ruled out."
+    if is_clear and abs(change.value) <= comparison.min_change:
+        lead, why = (
+            "No real difference",
+            f" That is below diff.min_change ({comparison.min_change:g}).",
+        )
+    elif is_clear:
+        lead, why = "Too few rows to tell", " The test rows do not bear the folds out."
+    moved = [
+        f"{name} {'fell' if own.value < 0 else 'rose'}"
+        for name in ("accuracy", *DECISIONS)
+        if name != comparison.score
+        and (own := comparison.test[name].difference)
+        and own.low * own.high > 0
+    ]
+    return f"{lead}: {measured}{why}" + (
+        f" But the decisions differ: {listing(moved)}." if moved else ""
+    )
+
+
+def _scores(comparison: Comparison) -> str:
+    if all(pair.base is None and pair.other is None for pair in comparison.cv.values()):
+        return ""
+    whose = f"of “{comparison.positive}”" if comparison.positive else "(mean of the classes)"
+    names = SCORE_NAMES | {name: f"{name.title()} {whose}" for name in DECISIONS}
+    shown = dict.fromkeys([comparison.score, "log_loss", "roc_auc", "accuracy", *DECISIONS])
+    header = [
+        "Same test rows" if comparison.rows else "Own test rows",
+        comparison.base,
+        comparison.other,
+    ]
+    header += ["Difference (95% interval)"] * bool(comparison.rows) + ["Cross-validated"]
+    has_folds = any(pair.difference for pair in comparison.cv.values())
+    rows = []
+    for name in filter(comparison.test.__contains__, shown):
+        test, cv = comparison.test[name], comparison.cv.get(name)
+        row = [names[name], _value(test.base), _value(test.other)]
+        row += [_difference(test)] * bool(comparison.rows)
+        row += [f"{_value(cv.base)} → {_value(cv.other)}" if cv else ""]
+        rows.append(row + [_difference(cv) if cv else ""] * has_folds)
+    return markdown_table(header + ["CV difference"] * has_folds, rows)
+
+
+def _summary(comparison: Comparison) -> Iterator[str]:
+    if settings := comparison.settings.items():
+        told = [f"{key} {_shown(a)} → {_shown(b)}" for key, (a, b) in settings]
+        yield f"Settings: {listing(told, TOLD_SETTINGS)}."
+    if changes := comparison.changes:
+        yield f"Data: {'; '.join(_data(changes)) or 'unchanged'}."
+        effects = [f"“{move.term[:MOST_LETTERS]}” {_how(move)}" for move in changes.largest_moves]
+        if effects or comparison.rows:
+            yield f"Effects: {listing(effects, TOLD_EFFECTS) or 'unchanged'}."
+    if comparison.rows:
+        yield f"Predictions changed: {comparison.predictions_changed:,} of {comparison.rows:,}."
+
+
+def _data(changes: ModelChanges) -> Iterator[str]:
+    before, after = changes.rows
+    if before != after:
+        yield f"training rows {before:,} → {after:,}"
+    shares = {name: (f"{a:.1%}", f"{b:.1%}") for name, (a, b) in changes.class_shares.items()}
+    if balance := [f"“{name}” {a} → {b}" for name, (a, b) in shares.items() if a != b]:
+        yield f"class balance {listing(balance, 3)}"
+    for what in ("added", "removed", "edited"):
+        if names := getattr(changes, f"columns_{what}"):
+            yield f"columns {what} {quoted(names, 3)}"
+    if changes.labels_edited:
+        yield f"{count(changes.labels_edited, 'label')} edited"
+
+
+def _how(move: Move) -> str:
+    before, after = move.kinds
+    return f"{move.how} ({before} → {after})" if before and after and before != after else move.how
 
 
 def _dvc_diff(kind: str, base: Revision, head: Revision) -> str:
@@ -68,97 +157,21 @@ def _dvc_diff(kind: str, base: Revision, head: Revision) -> str:
         files = json.loads(dvc(kind, "diff", "--json", base.commit or "", head.commit or ""))
     except UserError as error:
         return markdown(str(error))
-    rows = [
+    rows = sorted(
         [
             file.removeprefix("reports/metrics/"),
             key,
-            *(_shown(change.get(each)) for each in ("old", "new", "diff")),
+            *(_shown(change[side]) if side in change else "" for side in ("old", "new", "diff")),
         ]
         for file, changes in files.items()
         for key, change in changes.items()
-    ]
-    more = f"\n\nAnd {len(rows) - MOST_ROWS} more." if len(rows) > MOST_ROWS else ""
-    return (
-        markdown_table(["File", "Key", base.name, head.name, "Change"], rows[:MOST_ROWS]) + more
-        if rows
-        else "No change."
     )
+    return _table(["File", "Key", base.name, head.name, "Change"], rows) if rows else "No change."
 
 
-def _reason(found: Comparison) -> str:
-    if not (change := found.test["log_loss"].difference):
-        return found.cause or ""
-    rows = f"the {found.rows:,} rows that neither model was trained on"
-    if found.verdict != "indistinguishable":
-        return (
-            f"{found.other} has a {'lower' if change.value < 0 else 'higher'} log loss than "
-            f"{found.base} on {rows}, by more than chance explains."
-        )
-    why = (
-        "within chance"
-        if change.low <= 0 <= change.high
-        else f"below diff.min_change ({found.min_change:g})"
-    )
-    accuracy, also = found.test["accuracy"].difference, ""
-    if accuracy and (accuracy.high < 0 or accuracy.low > 0):
-        also = (
-            " But the decisions differ: accuracy clearly "
-            f"{'fell' if accuracy.value < 0 else 'rose'}."
-        )
-    return (
-        f"No real difference in the probabilities: on {rows}, the change in log loss is "
-        f"{why}.{also}"
-    )
-
-
-def _summary(changes: ModelChanges) -> list[str]:
-    before, after = changes.rows
-    balance = [
-        f"“{name}” {a:.1%} → {b:.1%}"
-        for name, (a, b) in changes.class_shares.items()
-        if f"{a:.1%}" != f"{b:.1%}"
-    ]
-    data = [
-        *([f"rows {before:,} → {after:,}"] if before != after else []),
-        *([f"class balance {listing(balance, 3)}"] if balance else []),
-        *(
-            f"columns {what} {quoted(names, 3)}"
-            for what, names in (
-                ("added", changes.columns_added),
-                ("removed", changes.columns_removed),
-                ("edited", changes.columns_edited),
-            )
-            if names
-        ),
-    ]
-    terms = [
-        f"{count(len(names), noun)} {what}"
-        for names, noun, what in (
-            (changes.terms_entered, "term", "entered"),
-            (changes.terms_left, "term", "left"),
-            (changes.signs_flipped, "sign", "flipped"),
-        )
-        if names
-    ]
-    return [
-        f"Data: {'; '.join(data) or 'unchanged'}.",
-        *([f"Model: {listing(terms)}."] if terms else []),
-    ]
-
-
-def _detail(changes: ModelChanges, found: Comparison) -> Iterator[str]:
-    for title, names in (
-        ("Entered", changes.terms_entered),
-        ("Left", changes.terms_left),
-        ("Flipped sign", changes.signs_flipped),
-    ):
-        if names:
-            yield markdown(f"{title}: {quoted(names, 15)}.")
-    if changes.largest_moves:
-        moves = ([move.term, score(move.base), score(move.other)] for move in changes.largest_moves)
-        yield markdown_table(
-            ["Largest moves, in log odds per standard deviation", found.base, found.other], moves
-        )
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    more = f"\n\nAnd {len(rows) - MOST_ROWS:,} more." if len(rows) > MOST_ROWS else ""
+    return markdown_table(header, rows[:MOST_ROWS]) + more
 
 
 def _folded(title: str, body: str) -> str:
@@ -170,22 +183,11 @@ def _value(value: float | None) -> str:
 
 
 def _difference(pair: Pair) -> str:
-    if pair.difference:
-        return with_interval(pair.difference, signed=True)
-    return (
-        NOTHING
-        if pair.base is None or pair.other is None
-        else score(pair.other - pair.base, signed=True)
-    )
-
-
-def _cv(pair: Pair) -> Sequence[str]:
-    return f"{_value(pair.base)} → {_value(pair.other)}", _difference(pair)
+    return with_interval(pair.difference, signed=True) if pair.difference else NOTHING
 
 
 def _shown(value: Any) -> str:
-    return (
-        f"{value:.5g}"
-        if isinstance(value, float)
-        else json.dumps(value, ensure_ascii=False).strip('"')[:80]
-    )
+    if isinstance(value, float):
+        return f"{value:.5g}"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= MOST_LETTERS else f"{text[:MOST_LETTERS]}…"

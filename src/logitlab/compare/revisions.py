@@ -3,51 +3,59 @@
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from logitlab.errors import UserError
-from logitlab.model import Model
-from logitlab.settings import Settings, read_yaml, resolve
+from logitlab.model import Model, file
+from logitlab.settings import Settings, defaults, flattened
+from logitlab.settings.composing import Conf, compose
+from logitlab.settings.files import read_yaml
 
-WORKSPACE = "workspace"
+WORKSPACE, MODEL = "workspace", "reports/model.json"
 
 
-def git(*words: str) -> bytes | None:
+def git(*words: str) -> bytes:
+    """Nothing if it fails."""
     done = subprocess.run(["git", *words], capture_output=True)
-    return None if done.returncode else done.stdout
+    return b"" if done.returncode else done.stdout
 
 
 def dvc(*words: str) -> str:
-    done = subprocess.run([sys.executable, "-m", "dvc", *words], capture_output=True, text=True)
+    command = [sys.executable, "-X", "utf8", "-m", "dvc", *words]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         raise UserError(f"`dvc {words[0]}` failed: {done.stderr.strip()}")
     return done.stdout
 
 
-def _commit(name: str) -> str | None:
-    found = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return found.decode().strip() if found else None
+def commit_of(name: str) -> str:
+    """Its hash, or nothing."""
+    asked = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return asked.decode().strip()
 
 
-def _experiment(name: str) -> str | None:
+def _experiment(name: str) -> str:
     """DVC keeps them as refs/exps/<their baseline's hash, split after two digits>/<name>."""
-    lines = (git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps") or b"").decode()
+    lines = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps").decode()
     by_baseline = {
-        found[2] + found[3]: found[1]
-        for found in re.finditer(rf"(?m)^(\w+) refs/exps/(\w\w)/(\w+)/{re.escape(name)}$", lines)
+        ref[2] + ref[3]: ref[1]
+        for ref in re.finditer(rf"(?m)^(\w+) refs/exps/(\w\w)/(\w+)/{re.escape(name)}$", lines)
     }
-    if len(by_baseline) > 1 and (head := _commit("HEAD")) not in by_baseline:
+    if len(by_baseline) < 2:
+        return "".join(by_baseline.values())
+    if (head := commit_of("HEAD")) not in by_baseline:
         raise UserError(f"Several experiments are called {name!r}. Give its commit's hash.")
-    return (
-        by_baseline[head or ""] if len(by_baseline) > 1 else next(iter(by_baseline.values()), None)
-    )
+    return by_baseline[head]
 
 
 @dataclass(frozen=True)
 class Revision:
+    """Paths are from the project's folder, wherever that lies in its repository."""
+
     name: str
     commit: str | None  # None for the workspace
 
@@ -55,47 +63,73 @@ class Revision:
     def named(name: str) -> Revision:
         if name == WORKSPACE:
             return Revision(name, None)
-        if not (commit := _commit(name) or _experiment(name)):
+        if not (commit := commit_of(name) or _experiment(name)):
             raise UserError(
                 f"{name!r} is neither a Git revision nor a DVC experiment here. A shallow "
                 "clone may lack it."
             )
         return Revision(name[:7] if name == commit else name, commit)
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str) -> bytes:
+        """Nothing if there is no such file."""
         if self.commit:
             return git("cat-file", "blob", f"{self.commit}:./{path}")
-        return Path(path).read_bytes() if Path(path).is_file() else None
+        return Path(path).read_bytes() if Path(path).is_file() else b""
 
-    def yaml(self, path: str) -> dict[str, Any]:
-        content = self.read(path)
-        return read_yaml(content.decode(), f"{path} of {self.name}") if content else {}
+    def text(self, path: str) -> str:
+        return self.read(path).decode("utf-8-sig", "replace")
+
+    def listed(self, folder: str, suffix: str) -> list[str]:
+        """The names of a folder's files, without their suffix."""
+        if not self.commit:
+            return sorted(path.stem for path in Path(folder).glob(f"*{suffix}"))
+        paths = git("ls-tree", "--name-only", "-z", self.commit, f"{folder}/").decode()
+        return [path.stem for path in map(Path, paths.split("\0")) if path.suffix == suffix]
 
     def model(self) -> Model:
-        if not (content := self.read("reports/model.json")):
-            raise UserError(f"{self.name} has no reports/model.json.")
-        return Model.parse(content, f"reports/model.json of {self.name}")
+        if not (content := self.read(MODEL)):
+            raise UserError(f"{self.name} has no {MODEL}.")
+        return file.parse(content, f"{MODEL} of {self.name}")
 
     @cached_property
-    def layers(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        params = self.yaml("params.yaml")
-        return params, self.yaml(f"conf/dataset/{params.get('dataset')}.yaml")
+    def _params(self) -> dict[str, Any]:
+        text = self.text("params.yaml")
+        return flattened(read_yaml(text, f"params.yaml of {self.name}")) if text else {}
 
-    def settings(self) -> Settings:
-        return resolve(*self.layers)
+    @property
+    def _conf(self) -> Conf:
+        return Conf(lambda group: self.listed(f"conf/{group}", ".yaml"), self.text)
 
-    def flat_settings(self) -> dict[str, Any]:
-        """As written, with the data set's own values in place of nulls."""
-        params, dataset = map(flattened, self.layers)
-        return {key: dataset.get(key) if value is None else value for key, value in params.items()}
+    def table_settings(self) -> Settings:
+        """Only those that say how to read the table, since another release may have written it."""
+        params = self._params.items()
+        reading = {key: own for key, own in params if key.startswith(("data", "engine."))}
+        return compose(reading, {}, self._conf)
 
+    def written_settings(self) -> dict[str, Any]:
+        """By dotted key, with the values of its data set and its presets."""
+        params = self._params
+        values = defaults() if params else {}
+        with suppress(UserError):
+            values |= self._conf.option("dataset", params.get("dataset"))
+        values |= {key: value for key, value in params.items() if value is not None}
+        for key, name in params.items():
+            if key.endswith(".preset") and name:
+                with suppress(UserError):
+                    values |= self._conf.option(key.removesuffix(".preset"), name)
+        return {key: value for key, value in values.items() if not key.startswith("source.")}
 
-def flattened(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        flat |= (
-            flattened(value, f"{prefix}{key}.")
-            if isinstance(value, dict)
-            else {f"{prefix}{key}": value}
-        )
-    return flat
+    def fetch(self, path: str, folder: Path) -> Path | None:
+        """Copy a table as it was then into `folder`: from Git, or from DVC's cache or remote."""
+        if not self.commit or Path(path).is_absolute():
+            return None
+        from dvc.exceptions import DvcException
+        from dvc.repo import Repo
+
+        copy = folder / Path(path).name
+        with suppress(DvcException, OSError), Repo() as now:
+            # Today's cache and remotes, which the revision may not have known yet.
+            config = {section: now.config[section] for section in ("cache", "core", "remote")}
+            with Repo(now.root_dir, rev=self.commit, config=config) as then:
+                then.dvcfs.get(Path(path).as_posix(), str(copy), recursive=True)
+        return copy if copy.exists() else None

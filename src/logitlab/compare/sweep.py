@@ -1,21 +1,53 @@
-"""The experiments of a sweep, ranked by cross-validation. The test rows have no say."""
+"""The models of a sweep, ranked by cross-validation. The test rows have no say."""
 
 import json
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
+from logitlab.arrays import Floats
 from logitlab.compare.revisions import Revision, dvc
+from logitlab.compare.staleness import stale_stages
 from logitlab.errors import UserError, listing
-from logitlab.evaluation.scores import standard_error
 from logitlab.model import Model
-from logitlab.report.figures import curves, style
+from logitlab.report.wording import NOTHING
+from logitlab.scoring.scores import known_mean, standard_error
+
+HEAD = "HEAD"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An experiment, or a job of `logitlab run --multirun`."""
+
+    name: str
+    settings: dict[str, Any]
+    model: Model
+
+    @property
+    def losses(self) -> Floats:
+        return np.array(self.model.training.folds["log_loss"], float)
+
+    @property
+    def task(self) -> tuple[object, ...]:
+        """Losses compare only over the same labels, filter and weights, under one kind of split."""
+        training = self.model.training
+        roles = training.roles.given()
+        digests = [
+            training.digests.get(roles[role].name) if role in roles else None
+            for role in ("target", "where", "weight", "group", "time")
+        ]
+        return tuple(digests)
 
 
 class Entry(Struct, frozen=True):
+    """A line of the ranking."""
+
     name: str
     settings: dict[str, Any]  # those that were swept
     cv_log_loss: float
@@ -25,15 +57,17 @@ class Entry(Struct, frozen=True):
 
 
 class Ranking(Struct, frozen=True):
+    """All that `logitlab rank --json` prints."""
+
     entries: list[Entry]  # the best first
     swept: list[str]  # the setting with the most values first
     other_data: list[str]
     failed: list[str]
 
 
-def rank() -> Ranking:
-    found: dict[str, tuple[Revision, Model]] = {}
-    failed = []
+def rank_experiments() -> Ranking:
+    """HEAD's, and HEAD itself if it has any."""
+    trials, failed = dict[str, Trial](), []
     for baseline in json.loads(dvc("exp", "show", "--json")):
         for experiment in baseline.get("experiments") or []:
             last = experiment["revs"][0]
@@ -43,79 +77,87 @@ def rank() -> Ranking:
                 failed.append(revision.name)
             elif state == "success":
                 with suppress(UserError):
-                    # A sweep that was run twice counts once.
-                    model = revision.model()
-                    found.setdefault(
-                        repr((revision.flat_settings(), model.coefficients)), (revision, model)
-                    )
-    labels = [model.training.digests[model.target] for _, model in found.values()]
-    commonest = max(labels, key=labels.count, default=None)
-    other_data = [
-        revision.name
-        for (revision, _), own in zip(found.values(), labels, strict=True)
-        if own != commonest
-    ]
+                    trial = _trial(revision)  # a sweep that was run twice counts once
+                    trials.setdefault(repr((trial.settings, trial.losses)), trial)
+    head = []
+    with suppress(UserError):
+        if trials and not stale_stages(revision := Revision.named(HEAD)):
+            head.append(_trial(revision))
+    return rank([*head, *trials.values()], failed)
+
+
+def _trial(revision: Revision) -> Trial:
+    return Trial(revision.name, revision.written_settings(), revision.model())
+
+
+def rank(trials: Sequence[Trial], failed: Sequence[str] = ()) -> Ranking:
+    """Those on the commonest data. Of equals, the earlier comes first."""
+    tasks = [trial.task for trial in trials]
+    commonest = max(reversed(tasks), key=tasks.count, default=None)
     ranked = sorted(
-        (each for each in found.values() if each[0].name not in other_data),
-        key=lambda each: sum(each[1].training.fold_log_loss) / len(each[1].training.fold_log_loss),
+        (trial for trial in trials if trial.task == commonest),
+        key=lambda trial: float(known_mean(trial.losses)),
     )
-    settings = [revision.flat_settings() for revision, _ in ranked]
     variety = {
-        key: len({repr(each.get(key)) for each in settings}) for own in settings for key in own
+        key: len({repr(rival.settings.get(key)) for rival in ranked})
+        for key in dict.fromkeys(key for trial in ranked for key in trial.settings)
     }
     swept = sorted((key for key in variety if variety[key] > 1), key=lambda key: -variety[key])
-    losses = [np.array(model.training.fold_log_loss) for _, model in ranked]
+    losses = [(float(known_mean(own.losses)), float(standard_error(own.losses))) for own in ranked]
     entries = [
         Entry(
-            revision.name,
-            {key: own.get(key) for key in swept},
-            float(loss.mean()),
-            float(standard_error(loss)),
-            model.training.cv["roc_auc"],
-            bool(loss.mean() <= losses[0].mean() + standard_error(losses[0])),
+            trial.name,
+            {key: trial.settings.get(key) for key in swept},
+            mean,
+            error,
+            trial.model.training.cv.get("roc_auc"),
+            mean <= sum(losses[0]),
         )
-        for (revision, model), own, loss in zip(ranked, settings, losses, strict=True)
+        for trial, (mean, error) in zip(ranked, losses, strict=True)
     ]
-    return Ranking(entries, swept, other_data, failed)
+    other_data = [trial.name for trial in trials if trial.task != commonest]
+    return Ranking(entries, swept, other_data, list(failed))
 
 
-def table(ranking: Ranking) -> str:
-    rows = [["", "experiment", *ranking.swept, "CV log loss", "CV ROC AUC"]]
+def table(ranking: Ranking, title: str = "experiment") -> str:
+    rows = [["", title, *ranking.swept, "CV log loss", "CV ROC AUC"]]
     rows += [
         [
-            "*" if each.within_one_se else "",
-            each.name,
-            *map(str, each.settings.values()),
-            f"{each.cv_log_loss:.4f} ± {each.standard_error:.4f}",
-            f"{each.cv_roc_auc or np.nan:.4f}",
+            "*" if entry.within_one_se else "",
+            entry.name,
+            *map(str, entry.settings.values()),
+            f"{entry.cv_log_loss:.4f} ± {entry.standard_error:.4f}",
+            NOTHING if entry.cv_roc_auc is None else f"{entry.cv_roc_auc:.4f}",
         ]
-        for each in ranking.entries
+        for entry in ranking.entries
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    best = shlex.quote(ranking.entries[0].name)
-    return "\n".join(
-        [
-            *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows),
-            "* within one standard error of the best; of these, the simplest is a fine choice too.",
-            *(
-                [f"Not ranked, being on other data: {listing(ranking.other_data)}."]
-                if ranking.other_data
-                else []
-            ),
-            f"To confirm the best on the test rows: logitlab diff HEAD {best}",
-            f"To adopt it: dvc exp apply {best}, then commit.",
-        ]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
+    lines.append(
+        "* within one standard error of the best; of these, the simplest is a fine choice too."
+    )
+    if ranking.other_data:
+        lines.append(f"Not ranked, being on other data: {listing(ranking.other_data)}.")
+    return "\n".join(lines)
+
+
+def advice(ranking: Ranking) -> str:
+    if (best := shlex.quote(ranking.entries[0].name)) == HEAD:
+        return "No experiment is better than HEAD."
+    return (
+        f"To check the best against HEAD: logitlab diff HEAD {best}\n"
+        f"To adopt it: dvc exp apply {best}, then commit."
     )
 
 
 def figure(ranking: Ranking) -> bytes:
+    from logitlab.report.figures import curves, render
+
     entries, (across, *others) = ranking.entries, ranking.swept
-    series = [", ".join(f"{key}={each.settings[key]}" for key in others) for each in entries]
-    mean, error = np.array([(each.cv_log_loss, each.standard_error) for each in entries]).T
+    series = [", ".join(f"{key}={entry.settings[key]}" for key in others) for entry in entries]
+    mean, error = np.array([(entry.cv_log_loss, entry.standard_error) for entry in entries]).T
     values = [
-        value if isinstance(value := each.settings[across], int | float) else str(value)
-        for each in entries
+        value if isinstance(value := entry.settings[across], int | float) else str(value)
+        for entry in entries
     ]
-    return style.render(
-        curves.experiments, (6.4, 4.0), (across, values, series, mean, error, mean[0] + error[0])
-    )
+    return render(curves.experiments, (across, values, series, mean, error, mean[0] + error[0]))

@@ -27,8 +27,8 @@ class Keys:
 
     @staticmethod
     def of(run: Run, roles: Roles, inputs: Sequence[Column]) -> Keys:
-        frame, rows = run.frame, np.arange(run.rows.start, run.rows.stop)
-        place, content = hashes(rows.astype(float)) | np.uint64(1), np.zeros(len(rows), np.uint64)
+        frame, rows = run.frame, run.rows
+        place, content = place_hashes(rows), np.zeros(len(rows), np.uint64)
         given, by_role, digests = roles.given(), dict[str, Hashes | Floats](), []
         for at, column in enumerate(roles.beside(list(inputs))):
             cells = frame[column.name]
@@ -65,6 +65,11 @@ class Keys:
             np.array(digests, np.uint64),
             fault,
         )
+
+
+def place_hashes(rows: range) -> Hashes:
+    """What a digest multiplies each value's hash by, so that it depends on their order."""
+    return hashes(np.arange(rows.start, rows.stop, dtype=float)) | np.uint64(1)
 
 
 def _fault(run: Run, given: dict[str, Column], used: Bools) -> tuple[int, str, str] | None:
