@@ -98,6 +98,8 @@ def of_all(page, selector, expression):
 def test_the_page_is_legible_and_leads_to_its_evidence(run, width, browser, request):
     page = opened(browser, request.getfixturevalue(run), width)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    clipped = "all => all.filter(box => box.scrollWidth > box.clientWidth + 1).length"
+    assert width < 1000 or not page.eval_on_selector_all(".span-1 .scroll", clipped)
     assert min(of_all(page, "body *", "parseFloat(getComputedStyle(it).fontSize)")) >= 11
     scale = min(of_all(page, "img", "it.clientWidth / it.naturalWidth"))
     assert scale * canvas.POINTS / 72 * canvas.DPI >= 11

@@ -11,7 +11,7 @@ from logitlab.report.content import Table, Text
 from logitlab.report.page import Drawing, Page
 
 # The letters of a table that fit in one of the page's three columns, and in two.
-LETTERS_ACROSS = (50, 104)
+LETTERS_ACROSS = (42, 96)
 
 
 def as_html(page: Page, drawn: Mapping[Drawing, bytes]) -> str:

@@ -40,7 +40,7 @@ def percent(share: float) -> str:
     if isnan(share):
         return NOTHING
     nearest = min(share, 1 - share)
-    return f"{share:.{0 if nearest >= 0.095 or nearest < 1e-9 else 1 if nearest >= 0.001 else 3}%}"
+    return f"{share:.{0 if nearest >= 0.095 or nearest < 1e-9 else 1 if nearest >= 0.0005 else 3}%}"
 
 
 def odds(log_odds: float, digits: int = 2) -> str:

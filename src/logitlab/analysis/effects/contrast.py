@@ -72,6 +72,8 @@ def _of_number(axis: Axis, curve: Curve, sample: Batch) -> Contrast | None:
 
     def typical(place: int) -> float:
         first, last = spread.values[group == place][[0, -1]]
+        if first == last == significant(first, 4):
+            return float(first)
         near = _rounded(
             np.array([centres[place], *(knot for knot in axis.knots if first <= knot <= last)]),
             centres,
@@ -89,7 +91,7 @@ def _rounded(values: Floats, centres: Floats, spread: Spread) -> Floats:
     """To two digits, or more where the `centres` lie close together."""
     sizes = np.minimum(np.where(values == 0, 1.0, np.abs(values)), np.ptp(centres))
     steps = 10 ** np.floor(np.log10(sizes) - 1)
-    if not (spread.values % 1).any():
+    if not (spread.values[1:-1] % 1).any() and np.ptp(centres) >= 1:  # the ends may be clipped
         steps = steps.clip(1)
     return np.array([significant(value, 12) for value in (values / steps).round() * steps])
 

@@ -57,6 +57,14 @@ def range_cuts(spread: Spread, ranges: int) -> Floats:
     return np.asarray((spread.values[last] + spread.values[last + 1]) / 2)
 
 
+def _histogram_edges(spread: Spread, low: float, high: float) -> Floats:
+    """A wide gap between the values gets a bin of its own, so that it shows as empty."""
+    (before,) = (np.diff(spread.values) > (high - low) / 10).nonzero()
+    margin = (high - low) / 50
+    shores = np.r_[spread.values[before] + margin, spread.values[before + 1] - margin]
+    return np.unique(np.r_[low, range_cuts(spread, HISTOGRAM_BINS), shores, high])
+
+
 def evidence_of(axis: Axis, sample: Batch, outputs: int) -> Evidence:
     values, weight = axis.values(sample.frame) * 1.0, sample.weight / sample.weight.sum()
     edges, histogram = np.zeros((2, 0))
@@ -65,7 +73,7 @@ def evidence_of(axis: Axis, sample: Batch, outputs: int) -> Evidence:
         spread = Spread.of(values, sample.weight)
         cuts = range_cuts(spread, RATE_BINS)
         group = np.where(absent, len(cuts) + 1, np.searchsorted(cuts, values))
-        edges = np.unique(np.r_[axis.knots[0], range_cuts(spread, HISTOGRAM_BINS), axis.knots[-1]])
+        edges = _histogram_edges(spread, axis.knots[0], axis.knots[-1])
         histogram = np.histogram(values[~absent], edges, weights=weight[~absent])[0]
     else:
         group = values.astype(int)

@@ -214,7 +214,8 @@ def _ratios(out: Chapter, fit: Odds, classes: list[str]) -> None:
         drawn += [
             line._replace(full_label=prefix + line.full_label) for line in lines if line.full_label
         ]
-    shown = drawn[:MOST_DRAWN]
+    p_values = [line.ratio.p_value if line.ratio else 1.0 for line in drawn]
+    shown = [drawn[at] for at in np.sort(np.argsort(p_values, kind="stable")[:MOST_DRAWN])]
     values = np.array([_per_step(line.ratio) for line in shown])
     low, high = np.clip(
         [np.nanmin(values[:, 0], initial=-0.1), np.nanmax(values[:, 0], initial=0.1)],
@@ -223,7 +224,7 @@ def _ratios(out: Chapter, fit: Odds, classes: list[str]) -> None:
     ).tolist()
     out.figure(
         "train/odds_ratios",
-        f"The first {len(shown)} of {len(drawn):,} lines. " * (len(shown) < len(drawn))
+        f"The {len(shown)} clearest of {len(drawn):,} lines. " * (len(shown) < len(drawn))
         + (
             "The odds ratios in the same steps as in the table. Squares are reference levels, and "
             "what lies beyond the scale is drawn at its end."

@@ -23,7 +23,9 @@ def what_to_check(results: Results) -> Iterator[Finding]:
         return
     if trained.stands_in and shipped.model.kind == "trained":
         yield Finding(stand_in(results), "fit")
-    if (calibration := shipped.honest.calibration).spread in ("too extreme", "too timid"):
+    # The folds have more rows, but only the test rows of a split by time show the future.
+    judged = shipped.honest if results.prepared.schema.roles.time else shipped.out_of_fold
+    if (calibration := judged.calibration).spread in ("too extreme", "too timid"):
         yield Finding(
             f"Its probabilities are {calibration.spread}: the calibration slope is "
             f"{calibration.slope.value:.2f}, where 1 is ideal. Its ranking is not affected.",
