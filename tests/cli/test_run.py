@@ -153,6 +153,7 @@ def test_a_long_setting_and_a_notebooks_backend_do_no_harm(tmp_path):
     [
         (["data.path=other.csv"], "The table already sets data.path"),
         (["data.target=age"], "--target already sets data.target"),
+        (["diff.score=brier"], "diff.score would have no effect"),
         (["-m", "engine.max_cells=1e6,1e7"], "share one engine"),
         (["-m", "train.lambda=1,-1"], "train.lambda cannot be -1"),
     ],

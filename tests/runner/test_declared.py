@@ -10,7 +10,7 @@ import pytest
 from support import ROOT, shell
 
 from logitlab.errors import UserError
-from logitlab.runner.project import STAGES, Project
+from logitlab.runner.project import GATE, STAGES, Project
 from logitlab.settings import keys
 
 PROJECT = Project(ROOT)
@@ -65,7 +65,7 @@ def test_a_stage_starts_without_the_heavy_libraries(repository):
 def test_every_setting_is_tracked_but_those_of_the_gate():
     declared = {key for stage in STAGES for key in PROJECT.declared(stage)}
     untracked = [key for key in keys() if not declared & {key, key.partition(".")[0]}]
-    assert untracked == ["diff.score", "diff.fail_on"]
+    assert untracked == list(GATE)
 
 
 def test_a_stage_cannot_read_what_dvc_does_not_track_for_it():

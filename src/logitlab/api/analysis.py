@@ -157,4 +157,4 @@ def _settings(table: AnyTable, target: str | None, given: Mapping[str, Any]) -> 
         raise UserError(
             f"settings has {clashes[0]}, which the table and the target already decide."
         )
-    return Project.packaged().settings(changes | named)
+    return Project.packaged().settings_of_run(changes | named)

@@ -16,14 +16,16 @@ def main(arguments: Namespace) -> None:
     project = here if here.exists() and not arguments.table else Project.packaged()
     changes = overrides.jobs(arguments.settings, arguments.multirun)
     # Every job's mistakes show before the first job's work.
-    jobs = [project.settings(changes_from(arguments, job)) for job in changes]
+    jobs = [project.settings_of_run(changes_from(arguments, job)) for job in changes]
     usual = "outputs/multirun" if arguments.multirun else "outputs/run" if here.exists() else "."
     folder, stages = Path(arguments.out or usual), stages_until(arguments.until)
     places = [str(number) for number in range(len(jobs))] if arguments.multirun else ["."]
-    _refuse_table_among_results(jobs, [folder / place for place in places])
+    folders = [folder / place for place in places]
+    _refuse_table_among_results(jobs, folders)
     pipeline.run_apart(dict(zip(places, jobs, strict=True)), stages, folder)
     if arguments.multirun:
-        print(_ranking(changes, [folder / place for place in places]))
+        has_models = "report" in stages and all(settings.data.target for settings in jobs)
+        print(_ranking(dict(zip(folders, changes, strict=True)), has_models))
     elif "report" in stages:
         print(f"Report: {folder / 'reports/report.html'}")
     else:
@@ -52,5 +54,21 @@ def _refuse_table_among_results(jobs: Sequence[Settings], folders: Sequence[Path
             )
 
 
-def _ranking(changes: Sequence[dict[str, Any]], folders: Sequence[Path]) -> str:
-    return "\n".join(f"{folder}: {job}" for folder, job in zip(folders, changes, strict=True))
+def _ranking(changes: dict[Path, dict[str, Any]], has_models: bool) -> str:
+    """Of the jobs, by their folders. Without models, they are only listed."""
+    from logitlab.compare import sweep
+    from logitlab.model import Model
+
+    if not has_models:
+        return "\n".join(
+            " ".join([f"{folder}:", *(f"{key}={value}" for key, value in job.items())])
+            for folder, job in changes.items()
+        )
+    ranking = sweep.rank(
+        [
+            sweep.Trial(str(folder), job, Model.load(folder / "reports/model.json"))
+            for folder, job in changes.items()
+        ]
+    )
+    best = Path(ranking.entries[0].name, "reports/report.html")
+    return f"{sweep.table(ranking, 'job')}\nReport of the best: {best}"

@@ -43,7 +43,7 @@ def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> 
     given = [word for word in arguments if "=" in word and not re.match(r"-|\+*hydra[./]", word)]
     is_sweep = bool({"--multirun", "-m"} & set(arguments))
     # Every job's mistakes show before the first job's work.
-    jobs = [project.settings(changes) for changes in overrides.jobs(given, is_sweep)]
+    jobs = [project.settings_of_run(changes) for changes in overrides.jobs(given, is_sweep)]
 
     def app(config: object) -> None:
         job, folder = HydraConfig.get().job, Path(HydraConfig.get().runtime.output_dir)

@@ -23,6 +23,7 @@ STAGES = {
     "reduce-dim": "reduced",
     "report": "held_out",
 }
+GATE = ("diff.score", "diff.fail_on")
 OUTPUT_KINDS = ("outs", "metrics", "plots")
 
 
@@ -51,9 +52,8 @@ class Project:
     def here() -> Project:
         if not (project := Project(Path.cwd())).exists():
             raise UserError(
-                "This is not a project's top folder, with its dvc.yaml and params.yaml. `logitlab "
-                "init` "
-                "makes one."
+                "This is not a project's top folder, with its dvc.yaml and params.yaml. "
+                "`logitlab init` makes one."
             )
         return project
 
@@ -86,6 +86,15 @@ class Project:
     def settings(self, changes: Mapping[str, Any]) -> Settings:
         """With `changes`, by dotted key, over `params.yaml`."""
         return compose(self.params, changes, self.conf)
+
+    def settings_of_run(self, changes: Mapping[str, Any]) -> Settings:
+        """Refuses those `changes` that no stage reads."""
+        if idle := [key for key in GATE if key in changes]:
+            raise UserError(
+                f"{idle[0]} would have no effect on a run. It is for `logitlab diff`, and for "
+                "params.yaml."
+            )
+        return self.settings(changes)
 
     @property
     def version(self) -> str | None:

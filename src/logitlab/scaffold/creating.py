@@ -6,6 +6,7 @@ from typing import Any
 from logitlab.scaffold import vendoring
 from logitlab.scaffold.editing import entries, with_value
 from logitlab.scaffold.pipeline import new_pipeline
+from logitlab.scaffold.repository import PYTHON
 from logitlab.settings import SECTIONS, Settings, defaults, flattened, keys
 from logitlab.settings.files import read_yaml
 
@@ -15,7 +16,7 @@ A [DVC](https://dvc.org) pipeline that fits a logistic model with logitlab.
 [reports/report.md](reports/report.md) has the findings, and `reports/model.json` the model.
 
 ```bash
-pip install -r requirements.txt   # with the logitlab in vendor/
+pip install -r requirements.txt   # on Python {python}; with the logitlab in vendor/
 dvc pull                          # the table, once there is a remote: dvc remote add -d, dvc push
 dvc repro                         # writes reports/report.html
 ```
@@ -59,7 +60,7 @@ def new_files(
     conf = [name for name in template if name.startswith("conf/") and "/dataset/" not in name]
     copied = [*COPIED, *conf, f"conf/dataset/{settings.dataset}.yaml"]
     return {name: template[name] for name in copied} | {
-        "README.md": README.format(title=title, merge=MERGE),
+        "README.md": README.format(title=title, merge=MERGE, python=PYTHON),
         "params.yaml": params,
         "dvc.yaml": new_pipeline(template["dvc.yaml"], vendoring.wheel_name()),
         "requirements.txt": vendoring.requirements(settings.engine.kind == "dask"),

@@ -11,6 +11,7 @@ from pathlib import Path
 from logitlab.errors import UserError
 
 WORKFLOW = ".github/workflows/model.yml"
+PYTHON = "{}.{}".format(*sys.version_info)
 
 
 def attempt(folder: Path, *command: str) -> subprocess.CompletedProcess[str]:
@@ -79,7 +80,7 @@ class Place:
 
 def for_this_python(workflow: str) -> str:
     """The libraries are pinned for it."""
-    return with_python(workflow, '"{}.{}"'.format(*sys.version_info))
+    return with_python(workflow, f'"{PYTHON}"')
 
 
 def with_python(workflow: str, python: str) -> str:
