@@ -6,6 +6,7 @@ DVC's own Hydra support stays off, since it would overwrite edits of `params.yam
 import os
 import re
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,8 @@ from logitlab.runner.project import STAGES, Project, stages_until
 from logitlab.settings import overrides
 
 CONFIG = "logitlab_params"
+# These would change only Hydra's own copy of the settings, which no stage reads.
+BYPASSES = re.compile(r"~|--config-|-c[npd]|--experimental|\+*hydra\.(mode|sweeper\.params)")
 
 
 def launch(stage: str, arguments: list[str]) -> None:
@@ -40,6 +43,11 @@ def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> 
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
 
+    if bypass := next(filter(BYPASSES.match, arguments), None):
+        raise UserError(
+            f"{bypass} would have no effect. Give settings as key=value, clear one with key=null, "
+            "choose a preset as train=NAME, and sweep with --multirun."
+        )
     given = [word for word in arguments if "=" in word and not re.match(r"-|\+*hydra[./]", word)]
     is_sweep = bool({"--multirun", "-m"} & set(arguments))
     # Every job's mistakes show before the first job's work.
@@ -54,6 +62,8 @@ def _as_hydra_app(project: Project, stages: list[str], arguments: list[str]) -> 
     apart = {"dir": "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}"}
     shown = msgspec.json.decode(msgspec.json.encode(jobs[0]).replace(b"${", rb"\\${"))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
+    # Hydra 1.3 gives a flag a help that is no string, which argparse refuses since Python 3.14.
+    ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
     sys.argv[1:] = [_for_hydra(word, is_sweep) if word in given else word for word in arguments]
     try:
         ConfigStore.instance().store(
