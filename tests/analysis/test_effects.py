@@ -117,3 +117,14 @@ def test_the_columns_by_outcome_agree_with_pandas():
     assert summaries["plan"].levels["top"][1:] == pytest.approx(
         pd.crosstab(table.plan, table.y).loc["top"]
     )
+
+
+def test_a_code_far_from_the_other_values_is_named_and_leaves_a_gap():
+    random = np.random.default_rng(0)
+    days = np.where(random.random(1500) < 0.8, 999, random.integers(0, 20, 1500))
+    table = pd.DataFrame({"days": days, "y": random.random(1500) < np.where(days < 99, 0.6, 0.1)})
+    (view,) = worked(table, "y", QUICK_SETTINGS).load(Shipped).effects
+    assert view.contrast.low == 999 and view.contrast.high in range(20)
+    (evidence,) = view.evidence
+    between = (evidence.edges[:-1] > 20) & (evidence.edges[1:] < 999)
+    assert np.diff(evidence.edges)[between].sum() > 900 and not evidence.histogram[between].any()

@@ -17,6 +17,8 @@ from logitlab.scoring.ranking import Ranking
 BINS = 10
 # A slope this near 1 is as good as right.
 NEAR = 0.1
+# An interval wider than this confirms no slope.
+VAGUE = 0.6
 
 
 class Calibration(Struct, frozen=True):
@@ -35,7 +37,7 @@ class Calibration(Struct, frozen=True):
         slope = self.slope
         if np.isnan(slope.value):
             return "unknown"
-        if abs(slope.value - 1) <= NEAR:
+        if abs(slope.value - 1) <= NEAR and slope.high - slope.low <= VAGUE:
             return "right"
         return "too extreme" if slope.high < 1 else "too timid" if slope.low > 1 else "unsure"
 

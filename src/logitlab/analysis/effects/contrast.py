@@ -12,6 +12,7 @@ from logitlab.dataset.batch import Batch
 from logitlab.features.axes import Axis
 from logitlab.features.knots import Spread
 from logitlab.scoring.intervals import Interval
+from logitlab.tables.words import FEWEST_SHARING
 
 # A sentence speaks of levels with this share of the rows.
 USUAL = 0.05
@@ -72,8 +73,8 @@ def _of_number(axis: Axis, curve: Curve, sample: Batch) -> Contrast | None:
 
     def typical(place: int) -> float:
         first, last = spread.values[group == place][[0, -1]]
-        if first == last == significant(first, 4):
-            return float(first)
+        if first == last and spread.rows[group == place].sum() >= FEWEST_SHARING:
+            return significant(first, 4)
         near = _rounded(
             np.array([centres[place], *(knot for knot in axis.knots if first <= knot <= last)]),
             centres,

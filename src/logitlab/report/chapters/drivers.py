@@ -6,6 +6,7 @@ from logitlab.analysis.shipped import Shipped
 from logitlab.report.content import Chapter, panel
 from logitlab.report.effect_panels import effect_panel
 from logitlab.report.figures import lists
+from logitlab.report.findings.drivers import MOST_DRIVERS
 from logitlab.report.wording import of_how_many, outcome
 
 MOST_BARS, MOST_PANELS, MOST_PLAIN_PANELS = 12, 24, 12
@@ -17,6 +18,7 @@ def chapter(shipped: Shipped) -> Chapter:
         out.say("The model has no effects.")
         return out
     most = MOST_PANELS if model.training.learned else MOST_PLAIN_PANELS
+    most = MOST_DRIVERS if shipped.is_diffuse else most
     shown = {rank: view for rank, view in enumerate(views[:most], 1) if view.evidence}
     is_binary, top = len(model.classes) == 2, views[:MOST_BARS]
     event = (

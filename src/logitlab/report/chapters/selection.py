@@ -33,22 +33,19 @@ def chapter(results: Results, selected: Selected) -> Chapter:
 
 def _elimination(out: Chapter, results: Results, selected: Selected) -> None:
     assert results.mapped
-    unit, kept, steady, about = (
-        results.unit,
-        selected.kept_names,
-        selected.steady,
-        selected.information,
-    )
+    unit, kept, about = results.unit, selected.kept_names, selected.information
+    steady = set(selected.steady)
+    unsteady = [name for name in kept if name not in steady]
     out.heading(f"How few {unit}s are enough?", "information")
     out.say(
         f"Dropping the weakest {unit} again and again, within each fold, leaves the selected "
         f"model: {count(len(kept), unit)}, {RULES[selected.rule]}.",
         f"It keeps {quoted(kept, 20)}." * bool(kept),
         "Elimination keeps them all in at least four folds of five too."
-        if steady == kept
+        if not unsteady
         else (
-            f"Of these, elimination also keeps {quoted(steady, 20) or 'none'} in at least four "
-            "folds of five. The others could change with the rows."
+            f"Elimination keeps {quoted(unsteady, 20)} in under four folds of five, so that choice "
+            "could change with the rows."
         ),
     )
     top = np.argsort(-about.nats, kind="stable")[:MOST_SHOWN]

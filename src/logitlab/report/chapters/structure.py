@@ -142,9 +142,10 @@ def _outliers(out: Chapter, reduced: Reduced, shown: Projection, classes: list[s
         out.say(f"No training row lies {how}.")
         return
     out.say(
-        f"{count(outliers.count, 'training row lies', 'training rows lie')} {how}, led by "
+        f"{count(outliers.count, 'training row lies', 'training rows lie')} {how}"
+        f"{', led by' if outliers.count > len(outliers.leaders) else ':'} "
         f"{quoted(outliers.leaders)}.",
-        "Check for mistakes in them. They are removed only for the refit here, and stay in every "
+        "Check for mistakes there. Outliers are removed only for the refit here, and stay in every "
         "model.",
     )
     if after and shown.refitted is not None and len(after.ratio) > 1:
