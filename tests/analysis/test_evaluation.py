@@ -167,6 +167,9 @@ def test_the_moves_add_up_to_the_change_of_the_mean_log_odds():
 def test_three_classes_later_dates_and_text_that_stays_text(tmp_path):
     model, later = shipped(visits(), "tier", {"data.drop": ["y"]}), visits(500, seed=1)
     assert model.evaluate(later.assign(day=later.day + pd.Timedelta(days=700))).drifted == []
+    next_century = later.assign(day=later.day + pd.DateOffset(years=100))
+    assert "“day” (PSI" in (said := str(model.evaluate(next_century)))
+    assert "its years may be wrong" in said
     evaluated = model.evaluate(later.assign(ward=later.ward.fillna("<script>$x$")), by="ward")
     evaluated.save(tmp_path)
     page = (tmp_path / "evaluation.html").read_text("utf-8")

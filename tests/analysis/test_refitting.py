@@ -63,7 +63,7 @@ def test_new_rows_give_scikit_learns_fit_with_the_old_scaling_and_penalty():
     settings = {"features.learn": False, "data.keep": columns, "split.test_size": 0}
     model = refitted(shipped(old, "Churn", settings | {"train.lambda": 40}), new)
     scaled = new[columns] / old[columns].std(ddof=0)
-    peer = LogisticRegression(C=1 / 40, solver="newton-cholesky", tol=1e-12).fit(scaled, new.Churn)
+    peer = LogisticRegression(alpha=40, solver="newton-cholesky", tol=1e-12).fit(scaled, new.Churn)
     assert_allclose(model.predict(new).iloc[:, 1:], peer.predict_proba(scaled), atol=1e-8)
 
 

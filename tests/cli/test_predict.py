@@ -17,7 +17,7 @@ def predict(folder, frame, path, *words, **saving):
 
 
 def test_predictions_equal_the_pipelines(churn, tmp_path):
-    (path,) = (churn / "data/held_out").iterdir()
+    path = churn / "data/held_out/predictions.csv"
     held_out, frame = pd.read_csv(path).query("held_out_in == 'test'"), customers(1200)
     from_file, _ = predict(
         churn, frame.iloc[:, ::-1].assign(extra=1), tmp_path / "new.csv", sep=";", decimal=","

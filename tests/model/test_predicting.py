@@ -26,7 +26,7 @@ def test_it_predicts_as_scikit_learn_does(model):
     def numbers(frame):
         return pd.get_dummies(frame.drop(columns=["customer", "Churn"]), drop_first=True) * 1.0
 
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    peer = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-12)
     peer.fit(numbers(customers(600)), customers(600).Churn)
     predicted = model.predict(ROWS)
     assert list(predicted) == ["prediction", "probability_no", "probability_yes"]

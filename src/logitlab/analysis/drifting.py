@@ -12,6 +12,7 @@ from logitlab.analysis.subgroups import bin_names
 from logitlab.analysis.watching import SURELY_COMMON, risks
 from logitlab.arrays import Floats
 from logitlab.dataset.batch import Batch
+from logitlab.features.axes import YEAR
 from logitlab.logistic.loss import sigmoid
 from logitlab.model import Model
 from logitlab.model.strangers import ordinary_range
@@ -26,6 +27,8 @@ FALSE_ALARMS = 0.01
 # of a class.
 LEAST_PSI, LEAST_ODDS_RATIO = 0.1, 1.2
 MOST_NEW_LEVELS, NEW_LEVEL_SHARE = 3, 0.01
+# Dates move on by themselves, but not so far: these are in the wrong century.
+FAR_DATES = 25 * YEAR
 FAR_BELOW, FAR_ABOVE, SCORE = "(far below)", "(far above)", "(score)"
 
 
@@ -38,6 +41,7 @@ class Watched(Struct, frozen=True):
     has_drifted: bool = False
     # Levels that the training rows had at most in the share that `drift` gives them.
     new_levels: tuple[str, ...] = ()
+    is_date: bool = False
 
     @property
     def far(self) -> float:
@@ -111,16 +115,16 @@ def _judged(watched: Watched, among: int = 1) -> Watched:
     return replace(watched, has_drifted=is_real and watched.drift.beyond_chance > LEAST_PSI)
 
 
-def _has_far_ends(column: Column) -> bool:
-    return column.kind == "number" and column.span is not None
+def _far_ends(column: Column) -> tuple[float, float] | None:
+    if column.span and column.kind == "date":
+        return column.span[0] - FAR_DATES, column.span[1] + FAR_DATES
+    return column.span and ordinary_range(column)
 
 
 def _with_far_ends(bins: Bins, column: Column) -> Bins:
     """A change of units need not move a row out of the last range, so two more lie beyond."""
-    if not _has_far_ends(column):
-        return bins
-    low, high = ordinary_range(column)
-    return Bins((), (low, *(bins.edges or ()), high))
+    ends = _far_ends(column)
+    return Bins((), (ends[0], *(bins.edges or ()), ends[1])) if ends else bins
 
 
 def _unnamed(bins: Bins, values: Floats | Words, weight: Floats) -> Counter[str]:
@@ -138,7 +142,7 @@ def _of_column(
     column: Column, bins: Bins, counts: Floats, unnamed: Counter[str], worth: float
 ) -> Watched:
     names, before, after = bin_names(bins, column), list(map(float, bins.rows)), counts.tolist()
-    if _has_far_ends(column):
+    if _far_ends(column):
         names = [FAR_BELOW, *names[:-1], FAR_ABOVE, names[-1]]
         before = [0.0, *before[:-1], 0.0, before[-1]]
     # A level without a bin was rarer in training than any with one.
@@ -151,7 +155,9 @@ def _of_column(
         for side, taken in ((before, most_rows), (after, rows)):
             side[-2:-1] = [min(taken, side[-2]), max(side[-2] - taken, 0.0)]
     drift = Drift.of(np.array(before), np.array(after), (bins.worth or sum(bins.rows), worth))
-    return Watched(column.name, names, drift, new_levels=tuple(new_levels))
+    return Watched(
+        column.name, names, drift, new_levels=tuple(new_levels), is_date=column.kind == "date"
+    )
 
 
 def _of_scores(model: Model, counts: Floats, worth: float) -> Watched | None:

@@ -93,8 +93,8 @@ def _check(model: Model, rows: NewRows) -> None:
         if column.kind != "date" and far > MOST_FAR * rows.counts.sum():
             raise UserError(
                 f"{rows.name}: {far:,} values of {column.name!r} lie far outside the range that "
-                "the "
-                "model's effect was made for. Check the units, or train anew with `logitlab run`."
+                "the model's effect was made for. Check the units, or train anew with "
+                "`logitlab run`."
             )
 
 

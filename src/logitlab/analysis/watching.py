@@ -47,7 +47,7 @@ def _score_bins(model: Model, rows: Batch) -> Bins:
 
 
 def _bins(column: Column, cells: Floats | Words) -> Bins:
-    """A date moves on by itself, so only its gaps are counted."""
+    """A date moves on by itself, so it has one range."""
     if not isinstance(cells, Words):
         return Bins((), () if column.kind == "date" else _edges(cells))
     rows = np.array(list(cells.counts().values()))

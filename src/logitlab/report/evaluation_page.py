@@ -85,9 +85,10 @@ def _change(column: Watched) -> str:
     start, at = f"“{column.name}” (PSI {column.drift.beyond_chance:.2f}):", column.most_grown
     name, before, after = column.bins[at], column.drift.before[at], column.drift.after[at]
     if 2 * column.far >= after:
+        suspect = "its years may be wrong" if column.is_date else "its unit may have changed"
         return (
             f"{start} {percent(column.far)} of the rows lie far outside the training range, so "
-            "its unit may have changed."
+            f"{suspect}."
         )
     then = f"{'at most ' * (name in column.new_levels)}{percent(before)}" if before else "none"
     return f"{start} “{name}” holds {percent(after)} of the rows, against {then} at training."

@@ -16,12 +16,8 @@ def chapter(evaluation: Evaluation) -> Chapter:
         "The population stability index (PSI) measures how far the rows' shares of some ranges or "
         "levels have moved since training. What chance alone would give is taken off. A column has "
         f"drifted if its PSI is above {LEAST_PSI}, and chance cannot explain that among so many "
-        "columns. A date moves on by itself, so only its gaps are watched."
-    )
-    out.table(
-        "Each column, the predictions and the labels",
-        ["Column", "PSI", "p", "Verdict", "Grew most", "At training", "Now"],
-        map(_line, [*changes.columns, *whole]),
+        "columns. A date moves on by itself, so it is watched only for gaps, and for years that "
+        "are decades off."
     )
     drifted = sum(column.has_drifted for column in changes.columns)
     shown = changes.columns[: min(max(drifted, FEWEST_PANELS), MOST_PANELS)]
@@ -31,6 +27,11 @@ def chapter(evaluation: Evaluation) -> Chapter:
         out.figure("predictions", f"The rows, by their {what}.", _shares(changes.score, what))
     if changes.labels:
         out.figure("labels", "The rows with a label, by their class.", _shares(changes.labels))
+    out.table(
+        "The predictions, the labels and each column",
+        ["Column", "PSI", "p", "Verdict", "Grew most", "At training", "Now"],
+        map(_line, sorted([*whole, *changes.columns], key=lambda watched: not watched.has_drifted)),
+    )
     _moves(out, evaluation)
     return out
 
@@ -93,6 +94,6 @@ def _moves(out: Chapter, evaluation: Evaluation) -> None:
     )
     out.table(
         "The largest moves, in log odds",
-        ["Column", "Mean", "Towards", "Spread"],
-        ([move.column, score(move.log_odds), move.towards, score(move.spread)] for move in moves),
+        ["Column", "For the class", "Mean", "Spread"],
+        ([move.column, move.towards, score(move.log_odds), score(move.spread)] for move in moves),
     )
