@@ -16,6 +16,10 @@ FIXTURES = ROOT / "tests/fixtures"
 MANUAL = (ROOT / "docs/model-file.md").read_text("utf-8")
 
 
+def example(language):
+    return re.search(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)[1]
+
+
 @pytest.fixture(scope="module")
 def model():
     return shipped(visits(1500), "y", {"data.drop": ["tier"], "features.pairs": 2})
@@ -28,17 +32,17 @@ def test_a_saved_model_comes_back_the_same(model, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_manuals_recipe_scores_rows_from_the_file_alone():
-    recipe = {}
-    exec(re.search(r"```python\n(import json.*?)```", MANUAL, re.DOTALL)[1], recipe)
+    exec(example("python"), recipe := {})
+    customer = {"tenure": 24, "contract": "monthly"}
+    assert f"= {recipe['probability'](example('json'), customer):.4f} |" in MANUAL
     rows = visits(60, seed=1).drop(columns=["day", "tier"])
     rows.loc[0, "hours"], rows.loc[1, "hours"], rows.loc[2, "ward"] = 40.0, np.nan, "annex"
     for learn in (True, False):
         settings = {"features.learn": learn, "features.pairs": [["dose", "urgent"]]}
         model = shipped(visits()[rows.columns], "y", settings)
-        fields = json.loads(file.encode(model))
         records = json.loads(rows.to_json(orient="records"))
-        by_hand = [recipe["probability"](fields, row) for row in records]
-        assert {effect["kind"] for effect in fields["effects"]} >= {"pair", "levels"}
+        by_hand = [recipe["probability"](file.encode(model), row) for row in records]
+        assert {effect.kind for effect in model.effects} >= {"pair", "levels"}
         assert_allclose(by_hand, model.predict(rows).probability_yes, rtol=0, atol=1e-12)
 
 
@@ -66,7 +70,7 @@ def test_it_holds_no_text_and_no_value_of_a_few_rows(learn):
     assert {"city", "income"} <= set(model.training.bins)
     assert not re.search("ann@|cancer|C-0", text)
     numbers = set(map(float, re.findall(r"\d+\.\d\d+", text)))
-    assert len(numbers & set(frame.income)) <= 1  # the median, which stands in for a gap
+    assert len(numbers & set(frame.income)) <= (not learn)  # the plain model's median
 
 
 @pytest.mark.parametrize(
