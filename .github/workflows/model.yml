@@ -30,7 +30,7 @@ jobs:
           cache: pip
       - name: Install
         run: pip install -r requirements.txt
-      # Give this step your remote's credentials, as `env` from the repository's secrets.
+      # Give this step and the last your remote's credentials, as `env` from the repository's secrets.
       - name: Pull the data, if there is a remote
         continue-on-error: true
         run: if [ -n "$(dvc remote list)" ]; then dvc pull --allow-missing; fi
@@ -43,7 +43,8 @@ jobs:
         run: |
           dvc repro
           logitlab check
-      - name: Comment
+      # Where the table has changed, this takes the base's from the remote.
+      - name: Comment, and fail on what diff.fail_on lists
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
           GITHUB_TOKEN: ${{ github.token }}

@@ -53,15 +53,15 @@ def changed_settings(base: Revision, other: Revision) -> dict[str, tuple[Any, An
 
 def new_alarms(base: Model | None, other: Model) -> list[Raised]:
     """Each with the columns that are new to it. Where `base` kept no record of its alarms, only
-    one about a column that it lacked is surely new."""
+    one about a column counts, if it lacked that column or had other values in it."""
     known = base.training.alarms if base else []
     alarms = []
     for alarm in other.training.alarms or []:
         if base and known is None:
-            earlier = [tuple(base.training.digests)]
+            earlier = [tuple(dict(base.training.digests.items() & other.training.digests.items()))]
         else:
-            earlier = [own.columns for own in known or [] if own.kind == alarm.kind]
-        columns = tuple(name for name in alarm.columns if all(name not in own for own in earlier))
+            earlier = [raised.columns for raised in known or [] if raised.kind == alarm.kind]
+        columns = tuple(name for name in alarm.columns if all(name not in old for old in earlier))
         if columns or not earlier:
             alarms.append(Raised(alarm.kind, columns))
     return alarms
@@ -71,9 +71,9 @@ def model_changes(base: Model, other: Model, unseen: Unseen | None) -> ModelChan
     """Without rows to try them on, effects are compared by their importance alone."""
     a, b = base.training, other.training
     rows = sum(a.class_rows.values()), sum(b.class_rows.values())
-    filters = {own.roles.where.name for own in (a, b) if own.roles.where}
+    filters = {side.roles.where.name for side in (a, b) if side.roles.where}
     before, after = (
-        {name: own.digests[name] for name in own.digests.keys() - filters} for own in (a, b)
+        {name: side.digests[name] for name in side.digests.keys() - filters} for side in (a, b)
     )
     has_same_rows = before.get(base.target) == after.get(other.target)
     moves = _moves(base, other, unseen)
@@ -90,7 +90,7 @@ def model_changes(base: Model, other: Model, unseen: Unseen | None) -> ModelChan
         columns_added=sorted(after.keys() - before.keys()),
         columns_removed=sorted(before.keys() - after.keys()),
         columns_edited=sorted(
-            name for name, own in after.items() if has_same_rows and before.get(name, own) != own
+            name for name in after.keys() & before if has_same_rows and before[name] != after[name]
         ),
         labels_edited=unseen.relabelled if unseen else 0,
         terms_entered=named("added"),
@@ -105,7 +105,10 @@ def _moves(base: Model, other: Model, unseen: Unseen | None) -> list[Move]:
     then, now = dict[str, Floats](), dict[str, Floats]()
     if unseen:
         places = class_places(base, other)
-        then, now = map(_centred, (base, other), (sample.frame for sample in unseen.samples))
+        then, now = (
+            _centred(base, unseen.samples[0].frame),
+            _centred(other, unseen.samples[1].frame),
+        )
         then = {name: aligned(values, places) for name, values in then.items()}
     moves = []
     for name in new | old:
@@ -138,7 +141,7 @@ def _how(growth: float, size: float, likeness: float) -> How:
 def _centred(model: Model, frame: Frame) -> dict[str, Floats]:
     """Each effect's log odds (outputs, rows), less their mean."""
     effects = zip(model.effects, model.contributions(frame), strict=True)
-    return {effect.name: own - own.mean(axis=1, keepdims=True) for effect, own in effects}
+    return {effect.name: odds - odds.mean(axis=1, keepdims=True) for effect, odds in effects}
 
 
 def _spread(centred: Floats) -> float:

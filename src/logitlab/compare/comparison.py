@@ -63,7 +63,7 @@ def compare(base: Revision, other: Revision, gate: Diff, obstacle: str | None = 
     before, after = models
     test, cv = (
         {
-            name: Pair(*(own and getattr(own.training, kind).get(name) for own in models))
+            name: Pair(*(model and getattr(model.training, kind).get(name) for model in models))
             for name in SCORES
         }
         for kind in ("test", "cv")
@@ -115,15 +115,13 @@ def _unseen(base: Revision, before: Model, other: Revision, after: Model) -> Uns
 def with_verdict(comparison: Comparison, base: Model, other: Model, unseen: Unseen) -> Comparison:
     """Raises if the rows cannot decide, or if the winner has a leak that the loser has not."""
     rows, name = len(unseen.rows), comparison.score
-    test, cv = (
-        paired(unseen.base, unseen.other, unseen.rows, other.training.seed),
-        dict(comparison.cv),
-    )
+    test = paired(unseen.base, unseen.other, unseen.rows, other.training.seed)
+    cv = dict(comparison.cv)
     if not test[name].difference:
         raise UserError(f"The rows that neither model was trained on are too alike to give {name}.")
     for score in SCORES if unseen.fold_rows else ():
         before, after = (
-            np.array(own.training.folds.get(score, []), float) for own in (base, other)
+            np.array(model.training.folds.get(score, []), float) for model in (base, other)
         )
         spread = test[score].difference
         if spread and len(before) == len(after) and np.isfinite(after - before).sum() > 1:

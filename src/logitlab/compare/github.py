@@ -39,11 +39,11 @@ class PullRequest:
             raise UserError(
                 "This is no pull_request run of GitHub Actions. Give BASE, and leave out --post."
             )
-        own, theirs = (
+        ours, theirs = (
             (request[side]["repo"] or {}).get("full_name", "") for side in ("base", "head")
         )
         base = _base(request["base"]["sha"], request["head"].get("sha"))
-        return PullRequest(own, request["number"], base, own != theirs)
+        return PullRequest(ours, request["number"], base, ours != theirs)
 
     def publish(self, text: str, project: str) -> str:
         """Says what became of the text. Each project of a repository has a comment of its own."""
@@ -108,7 +108,7 @@ def _login() -> str | None:
             raise
         error.close()
         return None
-    return user["login"] if "login" in user else None
+    return user.get("login") if isinstance(user, dict) else None
 
 
 def _is_limited(error: HTTPError) -> bool:

@@ -49,7 +49,7 @@ def verdict_text(comparison: Comparison, project: str = "") -> str:
     if comparison.changes and (moves := comparison.changes.largest_moves):
         header = ["Effect", "Change", "Size", comparison.base, comparison.other]
         rows = [
-            [move.term, _how(move), *map(_value, (move.size, move.base, move.other))]
+            [move.term[:MOST_LETTERS], _how(move), *map(_value, (move.size, move.base, move.other))]
             for move in moves
         ]
         note = "Standard deviations of the log odds: of the change, and of the effect on each side."
@@ -58,10 +58,15 @@ def verdict_text(comparison: Comparison, project: str = "") -> str:
 
 
 def comment_text(comparison: Comparison, base: Revision, head: Revision, project: str) -> str:
-    diffs = (
-        _folded(f"dvc {kind} diff", _dvc_diff(kind, base, head)) for kind in ("params", "metrics")
+    # A difference between scores of other rows would read as a win or a loss.
+    has_same_rows = bool(comparison.evidence and comparison.evidence.fold_rows)
+    return "\n\n".join(
+        [
+            verdict_text(comparison, project),
+            _dvc_diff("params", base, head, subtracts=True),
+            _dvc_diff("metrics", base, head, subtracts=has_same_rows),
+        ]
     )
-    return "\n\n".join([verdict_text(comparison, project), *diffs])
 
 
 def _reason(comparison: Comparison, evidence: Evidence) -> str:
@@ -85,11 +90,11 @@ def _reason(comparison: Comparison, evidence: Evidence) -> str:
     elif is_clear:
         lead, why = "Too few rows to tell", " The test rows do not bear the folds out."
     moved = [
-        f"{name} {'fell' if own.value < 0 else 'rose'}"
+        f"{name} {'fell' if difference.value < 0 else 'rose'}"
         for name in ("accuracy", *DECISIONS)
         if name != comparison.score
-        and (own := comparison.test[name].difference)
-        and own.low * own.high > 0
+        and (difference := comparison.test[name].difference)
+        and difference.low * difference.high > 0
     ]
     return f"{lead}: {measured}{why}" + (
         f" But the decisions differ: {listing(moved)}." if moved else ""
@@ -151,22 +156,26 @@ def _how(move: Move) -> str:
     return f"{move.how} ({before} → {after})" if before and after and before != after else move.how
 
 
-def _dvc_diff(kind: str, base: Revision, head: Revision) -> str:
+def _dvc_diff(kind: str, base: Revision, head: Revision, subtracts: bool) -> str:
     """From DVC's JSON, since its own Markdown does not escape the values."""
+    title = f"dvc {kind} diff"
+    columns = {"old": base.name, "new": head.name} | ({"diff": "Change"} if subtracts else {})
     try:
         files = json.loads(dvc(kind, "diff", "--json", base.commit or "", head.commit or ""))
     except UserError as error:
-        return markdown(str(error))
+        return _folded(title, markdown(str(error)))
     rows = sorted(
         [
             file.removeprefix("reports/metrics/"),
             key,
-            *(_shown(change[side]) if side in change else "" for side in ("old", "new", "diff")),
+            *(_shown(change[side]) if side in change else "" for side in columns),
         ]
         for file, changes in files.items()
         for key, change in changes.items()
     )
-    return _table(["File", "Key", base.name, head.name, "Change"], rows) if rows else "No change."
+    return _folded(
+        title, _table(["File", "Key", *columns.values()], rows) if rows else "No change."
+    )
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

@@ -1,13 +1,15 @@
 """Which rows of two versions of a table are the same cases."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
 from logitlab.arrays import Hashes, Ints, mixed
 from logitlab.compare.sides import Side
 from logitlab.errors import UserError
+from logitlab.report.wording import count
 from logitlab.tables.column import Column
 from logitlab.tables.table import Table
 from logitlab.tables.words import hashes
@@ -19,38 +21,87 @@ MOST_COLUMNS = 30
 REWRITTEN = 0.05
 # Values tell the cases apart once this share of the rows have theirs to themselves.
 TELLING = 0.999
+# Of the rarest class's rows: with more new labels, the target has a new meaning.
+RELABELLED = 0.25
 
 
-def by_place(base: Side, other: Side) -> Ints:
-    """For each row of `other`, the same of `base`, where both are the first rows of one file."""
+@dataclass(frozen=True)
+class Match:
+    """For each row of the second table, its `twin` in the first, or `NO_TWIN`."""
+
+    twin: Ints
+    is_by_id: bool
+    relabelled: int  # the twins whose labels differ
+
+
+def match(base: Side, other: Side, labels: Ints) -> Match:
+    """The first way of pairing the rows that their labels bear out. `labels` are those of `base`,
+    among the classes of `other`."""
+    is_one_file = base.reading.source.place == other.reading.source.place
+    ways: list[Callable[[Side, Side], Ints | None]]
+    ways, conflicts = [_by_place] if is_one_file else [_by_id, _by_content], []
+    for way in ways:
+        if (twin := way(base, other)) is None:
+            continue
+        has_both = (twin >= 0) & (labels[twin] >= 0) & (other.marks.label >= 0)
+        now = other.marks.label[has_both]
+        changed = int(np.count_nonzero(labels[twin[has_both]] != now))
+        if changed and changed > RELABELLED * np.unique_counts(now).counts.min():
+            conflicts.append(f"{changed:,} of the {count(len(now), 'row')} that look the same")
+        elif len(now) or way is _by_id:
+            return Match(twin, way is _by_id, changed)
+    # Every column may have been rewritten in place, as when all are standardised.
+    if np.array_equal(labels, other.marks.label[: len(labels)]):
+        return Match(_by_place(base, other), False, 0)
+    if conflicts:
+        raise UserError(
+            f"The labels in “{other.model.target}” differ in {conflicts[0]} in both tables. "
+            "Either the target has a new meaning, or the rows were renumbered, or they need a "
+            "data.id to be told apart."
+        )
+    return Match(np.full(len(other.segment), NO_TWIN), False, 0)
+
+
+def _by_place(base: Side, other: Side) -> Ints:
     rows = np.arange(len(other.segment))
     return np.where(rows < len(base.segment), rows, NO_TWIN)
 
 
-def by_id(base: Side, other: Side) -> Ints | None:
-    """The same, by either side's data.id."""
+def _by_id(base: Side, other: Side) -> Ints | None:
+    """By either side's data.id."""
     named = other.reading.roles.id or base.reading.roles.id
-    if not named or any(
-        side.reading.source.table.find(named.name) is None for side in (base, other)
-    ):
+    tables = (side.reading.source.table for side in (base, other))
+    if not named or any(table.find(named.name) is None for table in tables):
         return None
     (before,), (after,) = (_hashed(side, [named]) for side in (base, other))
     return twins(before, after)
 
 
-def by_content(base: Side, other: Side) -> Ints:
-    """The same, by the columns that have changed least, and no more of them than it takes."""
-    columns = list(_shared_columns(base, other))[:MOST_COLUMNS]
-    pairs = zip(_hashed(base, columns), _hashed(other, columns), strict=True) if columns else ()
+def _by_content(base: Side, other: Side) -> Ints | None:
+    keys = content_keys(base, other)
+    return twins(*keys) if keys else None
+
+
+def content_keys(base: Side, other: Side) -> tuple[Hashes, Hashes] | None:
+    """For the rows of each table, a hash of the columns that have changed least, and of no more of
+    them than it takes. None if every column has been rewritten."""
+    if not (columns := list(_shared_columns(base, other))[:MOST_COLUMNS]):
+        return None
+    versions = zip(_hashed(base, columns), _hashed(other, columns), strict=True)
     before, after = (np.zeros(len(side.segment), np.uint64) for side in (base, other))
-    matches, has_key = min(len(before), len(after)), False
-    for old, new in sorted(pairs, key=lambda pair: -_matches(*pair)):
+    matches, keys = min(len(before), len(after)), None
+    for old, new in sorted(versions, key=lambda column: -_matches(*column)):
         longer = mixed(before) + old, mixed(after) + new
         if (left := _matches(*longer)) >= REWRITTEN * matches:
-            (before, after), matches, has_key = longer, left, True
-            if all(len(np.unique(key)) >= TELLING * len(key) for key in longer):
+            before, after = keys = longer
+            matches = left
+            if all(distinct_share(key) >= TELLING for key in keys):
                 break
-    return twins(before, after) if has_key else np.full(len(after), NO_TWIN)
+    return keys
+
+
+def distinct_share(key: Hashes) -> float:
+    return len(np.unique(key)) / len(key)
 
 
 def twins(before: Hashes, after: Hashes) -> Ints:
@@ -98,6 +149,6 @@ def _hashed(side: Side, columns: list[Column]) -> Hashes:
     """(columns, rows)."""
     table = side.reading.source.table
     pieces = table.runs(table.as_before(columns)).map(
-        lambda run: np.array([hashes(run.frame[own.name], own.exact) for own in columns])
+        lambda run: np.array([hashes(run.frame[column.name], column.exact) for column in columns])
     )
     return np.hstack(list(pieces.each()))[:, : len(side.segment)]

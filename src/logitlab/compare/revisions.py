@@ -103,7 +103,7 @@ class Revision:
     def table_settings(self) -> Settings:
         """Only those that say how to read the table, since another release may have written it."""
         params = self._params.items()
-        reading = {key: own for key, own in params if key.startswith(("data", "engine."))}
+        reading = {key: value for key, value in params if key.startswith(("data", "engine."))}
         return compose(reading, {}, self._conf)
 
     def written_settings(self) -> dict[str, Any]:

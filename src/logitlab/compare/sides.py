@@ -56,7 +56,9 @@ class Reading:
     def of(model: Model, source: Source) -> Reading:
         given, table = model.training.roles.given(), source.table
         raw = sources_of([*model.columns, *given.values()])
-        table = table.marked({own.name: own.missing for own in raw if own.name in table.names})
+        table = table.marked(
+            {column.name: column.missing for column in raw if column.name in table.names}
+        )
         inputs = table.as_before(model.columns)
         roles = Roles(**dict(zip(given, table.as_before(list(given.values())), strict=True)))
         runs = table.runs(roles.beside(inputs))
@@ -87,9 +89,9 @@ class Reading:
 
         def of_run(run: Run) -> Iterator[Batch]:
             first, last = rising.searchsorted([run.rows.start, run.rows.stop])
-            if len(own := rising[first:last]):
-                frame = {name: cells[own - run.rows.start] for name, cells in run.frame.items()}
-                yield Batch(frame, 0 * own, 0 * own, own, np.ones(len(own)))
+            if len(wanted := rising[first:last]):
+                frame = {name: cells[wanted - run.rows.start] for name, cells in run.frame.items()}
+                yield Batch(frame, 0 * wanted, 0 * wanted, wanted, np.ones(len(wanted)))
 
         return self.runs.expand(of_run)
 
@@ -202,9 +204,8 @@ def proved(name: str, model: Model, source: Source) -> Side:
 
 def _changed(keys: Sequence[Keys], reading: Reading) -> list[str]:
     digests = column_digests(keys, reading.roles.beside(reading.inputs))
-    return [
-        name for name, own in digests.items() if own != reading.model.training.digests.get(name)
-    ]
+    recorded = reading.model.training.digests
+    return [name for name, digest in digests.items() if digest != recorded.get(name)]
 
 
 def _rows_known(reading: Reading) -> int:
@@ -224,9 +225,8 @@ def _divided(reading: Reading, keys: Sequence[Keys]) -> Division:
     training, table = reading.model.training, reading.source.table
     runs, inputs = reading.runs, list[Column]()
     if training.has_copies:  # they were told by every input, also those that the model lost
-        inputs = [
-            own for own in assign(table, training.split).inputs if own.name in training.digests
-        ]
+        assigned = assign(table, training.split).inputs
+        inputs = [column for column in assigned if column.name in training.digests]
         runs = table.marked(table.data.marks_by_column).runs(reading.roles.beside(inputs))
         rows = sum(len(run.admitted) for run in keys)
         keys = replace(reading, inputs=inputs, runs=runs).keys(rows)
@@ -235,7 +235,7 @@ def _divided(reading: Reading, keys: Sequence[Keys]) -> Division:
         keys = [
             replace(
                 run,
-                label=Words(run.label.codes, [str(numbers(own)) for own in run.label.spellings]),
+                label=Words(run.label.codes, [str(numbers(name)) for name in run.label.spellings]),
             )
             for run in keys
             if run.label

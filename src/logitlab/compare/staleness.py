@@ -17,6 +17,8 @@ from logitlab.errors import UserError
 RELATIVE, ABSOLUTE = 1e-4, 2e-6
 # The model leaves out a value that is exactly its default, which rounding may miss.
 LEFT_OUT = {"center": 0.0, "fill": 0.0, "scale": 1.0}
+# Stages track these, but they do not change the model.
+NO_SAY = ("engine", "diff.min_change")
 
 
 def stale_stages(revision: Revision) -> list[str]:
@@ -24,7 +26,7 @@ def stale_stages(revision: Revision) -> list[str]:
     commit, only the settings and the files under `dvc add` can be checked."""
     if not revision.commit:
         status = json.loads(dvc("status", "--json")).items()
-        return [name for name, reasons in status if any(_is_change(name, own) for own in reasons)]
+        return [name for name, reasons in status if any(_is_change(name, why) for why in reasons)]
 
     @cache
     def yaml(path: str) -> Any:
@@ -41,6 +43,7 @@ def stale_stages(revision: Revision) -> list[str]:
             for file, used in stage.get("params", {}).items()
             if file in tracked and file.endswith((".yaml", ".yml", ".json"))
             for key, value in used.items()
+            if key not in NO_SAY
         )
         return has_other_settings or any(
             dep.get("md5") not in [out.get("md5") for out in yaml(pointer).get("outs", [])]

@@ -34,6 +34,15 @@ class Trial:
         return np.array(self.model.training.folds["log_loss"], float)
 
     @property
+    def loss(self) -> float:
+        return float(known_mean(self.losses))
+
+    @property
+    def leaks(self) -> frozenset[str]:
+        alarms = (alarm for alarm in self.model.training.alarms or [] if alarm.kind == "leak")
+        return frozenset(name for alarm in alarms for name in alarm.columns)
+
+    @property
     def task(self) -> tuple[object, ...]:
         """Losses compare only over the same labels, filter and weights, under one kind of split."""
         training = self.model.training
@@ -62,6 +71,7 @@ class Ranking(Struct, frozen=True):
     entries: list[Entry]  # the best first
     swept: list[str]  # the setting with the most values first
     other_data: list[str]
+    leaking: list[str]  # not ranked, for a column that gives the label away
     failed: list[str]
 
 
@@ -78,7 +88,7 @@ def rank_experiments() -> Ranking:
             elif state == "success":
                 with suppress(UserError):
                     trial = _trial(revision)  # a sweep that was run twice counts once
-                    trials.setdefault(repr((trial.settings, trial.losses)), trial)
+                    trials.setdefault(repr((trial.settings, trial.losses.tolist())), trial)
     head = []
     with suppress(UserError):
         if trials and not stale_stages(revision := Revision.named(HEAD)):
@@ -94,16 +104,18 @@ def rank(trials: Sequence[Trial], failed: Sequence[str] = ()) -> Ranking:
     """Those on the commonest data. Of equals, the earlier comes first."""
     tasks = [trial.task for trial in trials]
     commonest = max(reversed(tasks), key=tasks.count, default=None)
+    rivals = [trial for trial in trials if trial.task == commonest]
+    # A leak that all have is the report's to tell.
+    shared = frozenset.intersection(*(trial.leaks for trial in rivals)) if rivals else frozenset()
     ranked = sorted(
-        (trial for trial in trials if trial.task == commonest),
-        key=lambda trial: float(known_mean(trial.losses)),
+        [trial for trial in rivals if trial.leaks == shared] or rivals, key=lambda trial: trial.loss
     )
     variety = {
         key: len({repr(rival.settings.get(key)) for rival in ranked})
         for key in dict.fromkeys(key for trial in ranked for key in trial.settings)
     }
     swept = sorted((key for key in variety if variety[key] > 1), key=lambda key: -variety[key])
-    losses = [(float(known_mean(own.losses)), float(standard_error(own.losses))) for own in ranked]
+    losses = [(trial.loss, float(standard_error(trial.losses))) for trial in ranked]
     entries = [
         Entry(
             trial.name,
@@ -116,7 +128,9 @@ def rank(trials: Sequence[Trial], failed: Sequence[str] = ()) -> Ranking:
         for trial, (mean, error) in zip(ranked, losses, strict=True)
     ]
     other_data = [trial.name for trial in trials if trial.task != commonest]
-    return Ranking(entries, swept, other_data, list(failed))
+    names = {entry.name for entry in entries}
+    leaking = [trial.name for trial in rivals if trial.name not in names]
+    return Ranking(entries, swept, other_data, leaking, list(failed))
 
 
 def table(ranking: Ranking, title: str = "experiment") -> str:
@@ -138,6 +152,8 @@ def table(ranking: Ranking, title: str = "experiment") -> str:
     )
     if ranking.other_data:
         lines.append(f"Not ranked, being on other data: {listing(ranking.other_data)}.")
+    if ranking.leaking:
+        lines.append(f"Not ranked, as a column gives the label away: {listing(ranking.leaking)}.")
     return "\n".join(lines)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints, uniform
-from logitlab.compare import matching
+from logitlab.compare.matching import Match, content_keys, distinct_share, match
 from logitlab.compare.sides import Marks, Reading, Side, classes_of
 from logitlab.dataset.batch import Batch
 from logitlab.dataset.overlap import shifted_columns
@@ -23,8 +23,6 @@ from logitlab.tables.words import hashes, key
 # Where test rows had to be left out, fewer than this many give no verdict.
 FEWEST_ROWS = 30
 SAMPLE_ROWS = 2000
-# Of the rarest class's rows: with more new labels, the target has a new meaning.
-RELABELLED = 0.25
 # A column that changed in more than this share of the same cases has a new meaning.
 EDITED = 0.05
 # Where this share of the training rows have their inputs to themselves, a twin is a copy.
@@ -80,21 +78,13 @@ def refuse_other_splits(base: Model, other: Model) -> None:
 def unseen_rows(base: Side, other: Side) -> Unseen:
     """Raises if there are too few."""
     places = class_places(base.model, other.model)
-    labels = np.r_[places, -1][base.marks.label]
-    twin, is_by_id, relabelled = _twins(base, other, labels)
-    is_known, is_test = twin >= 0, other.segment == TEST
-    was_trained = is_known & base.trained[twin]
-    is_open = is_test & ~was_trained
-    if other.group is not None:
-        is_open &= ~np.isin(other.group, other.group[was_trained])
-    is_old = is_open & is_known & base.marks.admitted[twin]
-    is_old &= ~_related(base, base.marks)[twin]
-    if base.group is not None:
-        is_old &= ~np.isin(base.group, base.group[twin[is_known & other.trained]])[twin]
-    is_new, reading, why = is_open & ~is_known, base.reading, _why_trained(base, other)
+    paired = match(base, other, np.r_[places, -1][base.marks.label])
+    twin, is_test = paired.twin, other.segment == TEST
+    is_old, is_new = _candidates(base, other, twin)
+    reading, why = base.reading, _why_trained(base, other)
     if is_new.any():
         try:
-            reading, is_fresh = _new_cases(base, other, twin, is_by_id)
+            reading, is_fresh = _new_cases(base, other, paired)
         except UserError as error:
             is_fresh, why = np.zeros_like(is_new), f"Its new rows cannot serve. {error}"
         is_new &= is_fresh
@@ -104,87 +94,89 @@ def unseen_rows(base: Side, other: Side) -> Unseen:
             f"Only {len(rows):,} of the {count(tested, 'test row')} of {other.name} can be shown "
             f"to be new to {base.name}, and admitted by it. {why}"
         )
-    raw = np.empty((len(base.model.intercept), len(rows)))
-    raw[:, is_old[rows]] = base.reading.raw(twin[is_old])
-    raw[:, is_new[rows]] = reading.raw(is_new.nonzero()[0])
-    called = places[predicted(raw, base.model.thresholds)]
     group = None if other.group is None else other.group[rows]
     if group is not None and (group == group[0]).all():
         raise UserError(
             "The test rows are all of one group, which cannot show what chance would do. Raise "
             "split.test_size."
         )
-    truth, own = (other.marks.label[rows], other.marks.weight[rows], group), other.reading.raw(rows)
-    if len(shown := _some(is_known & other.trained & was_trained)) >= FEWEST_ROWS:
+    before, after = np.empty((len(base.model.intercept), len(rows))), other.reading.raw(rows)
+    before[:, is_old[rows]] = base.reading.raw(twin[is_old])
+    before[:, is_new[rows]] = reading.raw(is_new.nonzero()[0])
+    truth = other.marks.label[rows], other.marks.weight[rows], group
+    is_shared = (twin >= 0) & other.marks.admitted & base.marks.admitted[twin]
+    if len(shown := _some(is_shared)) >= FEWEST_ROWS:
         samples = base.reading.sample(twin[shown]), other.reading.sample(shown)
-    elif len(shown := _some(is_new)):
-        samples = reading.sample(shown), other.reading.sample(shown)
     else:
-        samples = base.reading.sample(twin[shown := _some(is_old)]), other.reading.sample(shown)
+        shown = _some(is_new if is_new.any() else is_old)
+        then = reading.sample(shown) if is_new.any() else base.reading.sample(twin[shown])
+        samples = then, other.reading.sample(shown)
     return Unseen(
-        Scored(aligned(raw, places), called, *truth),
-        Scored(own, predicted(own, other.model.thresholds), *truth),
+        Scored(aligned(before, places), places[predicted(before, base.model.thresholds)], *truth),
+        Scored(after, predicted(after, other.model.thresholds), *truth),
         rows,
-        0 if relabelled else _fold_rows(base, other, twin),
+        0 if paired.relabelled else _fold_rows(base, other, twin),
         samples,
-        relabelled,
+        paired.relabelled,
     )
 
 
-def _twins(base: Side, other: Side, labels: Ints) -> tuple[Ints, bool, int]:
-    """Each row's in the first table; whether ids told them; and how many have a new label."""
-    if base.reading.source.place == other.reading.source.place:
-        ways = [matching.by_place]
-    else:
-        ways = [matching.by_id, matching.by_content]  # type: ignore[list-item]
-    causes = []
-    for way in ways:
-        if (twin := way(base, other)) is None:
-            continue
-        both = (twin >= 0) & (labels[twin] >= 0) & (other.marks.label >= 0)
-        now = other.marks.label[both]
-        changed = int(np.count_nonzero(labels[twin[both]] != now))
-        if causes and not both.any():
-            break
-        if not changed or changed <= RELABELLED * np.unique_counts(now).counts.min():
-            return twin, way is matching.by_id, changed
-        causes.append(f"{changed:,} of the {count(len(now), 'row')} that both tables have")
-    raise UserError(
-        f"The labels in “{other.model.target}” differ in {causes[0]}. Either the target has a new "
-        "meaning, or the rows were renumbered."
-    )
+def _candidates(base: Side, other: Side, twin: Ints) -> tuple[Bools, Bools]:
+    """Of the second model's test rows: those that the first knew and held out, and those that its
+    table lacks. A group that either model has trained on has none."""
+    is_known = twin >= 0
+    was_trained = is_known & base.trained[twin]
+    is_open = (other.segment == TEST) & ~was_trained
+    if other.group is not None:
+        is_open &= ~np.isin(other.group, other.group[was_trained])
+    is_held_out = base.marks.admitted & ~_related(base, base.marks)
+    if base.group is not None:
+        is_used = base.trained.copy()
+        is_used[twin[is_known & other.trained]] = True
+        is_held_out &= ~np.isin(base.group, base.group[is_used])
+    return is_open & is_known & is_held_out[twin], is_open & ~is_known
 
 
 def _related(base: Side, marks: Marks) -> Bools:
     """The rows that share an id or a group with a training row of `base`, or are no later than
     one."""
     is_related = np.zeros(len(marks.label), bool)
-    for role, trained in base.marks.roles.items():
+    for role, values in base.marks.roles.items():
         if role in ("id", "group"):
-            is_related |= np.isin(marks.roles[role], trained[base.trained])
+            is_related |= np.isin(marks.roles[role], values[base.trained])
         elif role == "time":
-            is_related |= ~(marks.roles[role] > trained[base.trained].max())
+            is_related |= ~(marks.roles[role] > values[base.trained].max())
     return is_related
 
 
-def _new_cases(base: Side, other: Side, twin: Ints, is_by_id: bool) -> tuple[Reading, Bools]:
+def _new_cases(base: Side, other: Side, paired: Match) -> tuple[Reading, Bools]:
     """The second table as the first model reads it, and which rows are surely new to that model."""
-    reading, lost = base.reading, int(base.trained.sum() - base.trained[twin[twin >= 0]].sum())
-    if lost and not (is_by_id or reading.roles.time):
+    reading, twin, is_lost = base.reading, paired.twin, base.trained.copy()
+    is_lost[twin[twin >= 0]] = False
+    # A row that is later than every training row is none of them.
+    may_return = is_lost.any() and not reading.roles.time
+    if may_return and not paired.is_by_id:
         raise UserError(
-            f"Any of them may be an edit of the {count(lost, 'training row')} of {base.name} that "
-            "the table no longer has. With data.id, edited tables stay comparable."
+            f"Any of them may be an edit of the {count(int(is_lost.sum()), 'training row')} of "
+            f"{base.name} that the table no longer has. With data.id, edited tables stay "
+            "comparable."
         )
     if reading.source.place != other.reading.source.place:
         reading = Reading.of(base.model, other.reading.source)
         if changed := _with_new_meaning(base, reading, twin):
             raise UserError(
-                f"{quoted(changed, 3)} may mean something else there than {base.name} was trained on."
+                f"{quoted(changed, 3)} may mean something else there than what {base.name} was "
+                "trained on."
             )
-    marks = Marks.of(reading.keys(len(twin)), base.model)
-    is_fresh, trained = marks.admitted & ~_related(base, marks), base.marks.content[base.trained]
-    if len(np.unique(trained)) >= DISTINCT * len(trained):
-        is_fresh &= ~np.isin(marks.content, trained)
+    marks, content = Marks.of(reading.keys(len(twin)), base.model), base.marks.content
+    is_fresh = marks.admitted & ~_related(base, marks)
+    if distinct_share(content[base.trained]) >= DISTINCT:
+        is_fresh &= ~np.isin(marks.content, content[base.trained])
+    if may_return:  # under a new id
+        keys = content_keys(base, other)
+        is_telling = keys and distinct_share(keys[0]) >= DISTINCT
+        before, after = keys if keys and is_telling else (content, marks.content)
+        is_fresh &= ~np.isin(after, before[is_lost])
     return reading, is_fresh
 
 
@@ -208,12 +200,12 @@ def _some(is_wanted: Bools) -> Ints:
 
 
 def _fold_rows(base: Side, other: Side, twin: Ints) -> int:
-    own = twin[other.trained]
-    if (own < 0).any() or len(own) != base.trained.sum():
+    rows = twin[other.trained]
+    if (rows < 0).any() or len(rows) != base.trained.sum():
         return 0
-    ratio = base.marks.weight[own] / other.marks.weight[other.trained]
+    ratio = base.marks.weight[rows] / other.marks.weight[other.trained]
     segment, split = other.segment[other.trained], other.model.training.split
-    if (base.segment[own] != segment).any() or not np.allclose(ratio / ratio[0], 1):
+    if (base.segment[rows] != segment).any() or not np.allclose(ratio / ratio[0], 1):
         return 0
     return int(Folds.of(split.folds, bool(split.time)).held.any(axis=0)[segment].sum())
 

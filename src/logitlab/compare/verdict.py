@@ -1,7 +1,7 @@
 """How much a score has changed, and whether chance explains that."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from msgspec import Struct
@@ -15,8 +15,6 @@ from logitlab.scoring.scores import LOWER_IS_BETTER, Scored, known_mean, standar
 Verdict = Literal["better", "worse", "indistinguishable", "not_comparable"]
 SCORES = ("log_loss", "roc_auc", "accuracy", "brier")
 DECISIONS = ("recall", "precision")
-# The folds share training rows, so their mean varies more than that of independent rows would.
-OVERLAP = 1.0
 # Test rows that differ from the folds by so many standard errors are of another kind, as later
 # rows can be.
 CONFLICT = 3.0
@@ -66,7 +64,7 @@ def over_folds(changes: Floats, fold_rows: int, test: Interval, test_rows: int) 
     """The mean of the folds' changes. A few folds show their own spread poorly, so it is taken to
     be at least what the test rows' spread implies."""
     error = max(float(standard_error(changes)), _error(test) * np.sqrt(test_rows / fold_rows))
-    return _around(float(known_mean(changes)), OVERLAP * error)
+    return _around(float(known_mean(changes)), error)
 
 
 def weighed(name: str, test: Pair, test_rows: int, cv: Interval | None, fold_rows: int) -> Evidence:
@@ -88,10 +86,7 @@ def judged(name: str, evidence: Evidence, test: Pair, least: float) -> Verdict:
     change = evidence.change
     if not test.difference or test.difference.value * change.value <= 0:
         return "indistinguishable"
-    verdict = intervals.judge(change if name in LOWER_IS_BETTER else -change, least)
-    return (
-        "better" if verdict == "better" else "worse" if verdict == "worse" else "indistinguishable"
-    )
+    return cast(Verdict, intervals.judge(change if name in LOWER_IS_BETTER else -change, least))
 
 
 def _error(interval: Interval) -> float:
