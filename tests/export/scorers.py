@@ -40,7 +40,8 @@ def creation(rows):
     def type_of(name):
         return TYPES[type(next((row[name] for row in rows if row[name] is not None), ""))]
 
-    return f"CREATE TABLE new_rows ({', '.join(f'{quoted(name)} {type_of(name)}' for name in rows[0])})"
+    columns = ", ".join(f"{quoted(name)} {type_of(name)}" for name in rows[0])
+    return f"CREATE TABLE new_rows ({columns})"
 
 
 def fetched(cursor):

@@ -29,7 +29,7 @@ def test_random_models(scorer, seed):
 
 @pytest.mark.parametrize("classes", [("no", "yes"), ("a", "b", "c")])
 def test_a_model_of_only_an_intercept(scorer, classes):
-    model = model_of([Column("x", "number")], [], classes)
+    model = model_of([], [], classes)
     assert_agrees(scorer, model, pd.DataFrame({"x": [1.0, 2.0]}))
 
 

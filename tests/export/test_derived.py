@@ -15,7 +15,8 @@ from expressions import random_sql
 def random_case(seed):
     frame = random_sql.table(seed)
     pairs = random_sql.expressions(seed, 60)
-    return derived_model(frame, {f"v{at}": ours for at, (ours, _) in enumerate(pairs)}), frame
+    derive = {f"v{at}": ours for at, (ours, _) in enumerate(pairs)}
+    return derived_model(frame, derive, verbatim=("s", "t")), frame
 
 
 @pytest.mark.parametrize("seed", range(4))

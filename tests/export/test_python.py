@@ -1,6 +1,8 @@
 """What is particular to the module, and the command."""
 
+import ast
 import datetime
+import inspect
 import json
 import sys
 from decimal import Decimal
@@ -12,6 +14,8 @@ from export.models import line, model_of, random_case, tabled
 from export.scorers import loaded
 from support import logitlab, shell
 
+from logitlab.export import runtime
+from logitlab.expressions import scalar
 from logitlab.features.axes import Axis
 from logitlab.tables.column import Column
 
@@ -40,6 +44,7 @@ def test_it_takes_values_of_the_usual_types(model, change):
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA, pd.NaT, "", " "])
+@pytest.mark.filterwarnings("ignore:.*missing value")
 def test_it_takes_each_kind_of_gap(model, gap):
     expected = model.predict(dict.fromkeys(ROW)).iloc[0].to_dict()
     assert loaded(model)(dict.fromkeys(ROW, gap)) == pytest.approx(expected)
@@ -70,6 +75,11 @@ def test_it_refuses_what_it_would_have_to_guess(model, row, message):
 def test_labels_have_the_type_that_predict_gives(seed, kind):
     model, frame = random_case(seed, rows=1)
     assert type(loaded(model)(dict.fromkeys(frame))["prediction"]) is kind
+
+
+def test_what_a_module_may_hold_is_python_3_11():
+    for module in (runtime, scalar):
+        ast.parse(inspect.getsource(module), feature_version=(3, 11))
 
 
 def test_the_command_writes_a_module_that_runs_without_any_package(model, tmp_path):

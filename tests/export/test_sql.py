@@ -28,7 +28,7 @@ def lines(*names, **options):
 def test_each_dialect_is_one_select_in_which_names_and_levels_stay_text(dialect):
     classes = [*AWKWARD[:7], "two\nlines"]
     names = [*AWKWARD, "two\nlines"]
-    model = model_of([Column(name, "number") for name in names], [], classes)
+    model = model_of([], [], classes)
     text = model.export("sql", dialect, "crm.my table", keep=names)
     (select,) = sqlglot.parse(text, dialect)
     assert select.named_selects == [
@@ -44,7 +44,8 @@ def test_each_dialect_is_one_select_in_which_names_and_levels_stay_text(dialect)
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark"])
 def test_the_dialects_that_are_not_run_parse(dialect):
     derive = {f"v{at}": ours for at, (ours, _) in enumerate(random_sql.expressions(0, 40))}
-    for model in (random_case(0)[0], derived_model(random_sql.table(0), derive)):
+    derived = derived_model(random_sql.table(0), derive, verbatim=("s", "t"))
+    for model in (random_case(0)[0], derived):
         (select,) = sqlglot.parse(model.export("sql", dialect), dialect)
         assert select.named_selects == ["prediction", "probability_no", "probability_yes"]
 

@@ -30,13 +30,16 @@ FORMS = {
         year(D); quarter(D); month(D); day(D); hour(D); minute(D); dayofweek(D); isodow(D);
         extract(dow from D); date_part('month', D); D - D » (epoch({0}) - epoch({1})) / 86400;
         date_diff('year', D, D); date_diff('month', D, D); date_diff('day', D, D);
-        date_diff('hour', D, D)""",
+        date_diff('hour', D, D); dayofyear(D); epoch(D); strpos(T, 'b');
+        cast(floor(N) as bigint)""",
     "T": """lower(T); upper(T); trim(T); T || T; concat(T, T); left(T, 2); right(T, 1);
         substring(T, 2); substr(T, 2, 1); replace(T, 'a', T); coalesce(T, T); nullif(T, T);
-        case when B then T else T end""",
+        case when B then T else T end; split_part(T, 'a', 1); split_part(T || T, 'b', 2);
+        split_part(T, 'a ', 2); split_part(concat(T, T, T), 'b', 3)""",
     "D": """coalesce(D, D); least(D, D); greatest(D, D); case when B then D end; nullif(D, D);
         D + interval 36 hour; D - interval 7 day; cast(D as date) » {0}::date::timestamp;
-        D + 2 » {0} + interval 2 day""",
+        D + 2 » {0} + interval 2 day; date_trunc('year', D); date_trunc('month', D);
+        date_trunc('week', D); date_trunc('day', D)""",
     "B": """N < N; N <= N; N > N; N >= N; N = N; N <> N; T = T; T != T; D < D; D >= '2020-01-01';
         B and B; B or B; not B; B = B; B is true; B is not false; N is null; T is not null;
         D is null; N between N and N; N not between -1 and 1; N in (0, 1, -1); T in ('a', 'Ab');

@@ -1,6 +1,6 @@
 """A model as steps from a row's cells to its prediction: all that SQL and Python have to say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,17 +40,24 @@ def described(model: Model, keep: Sequence[str]) -> Description:
     outputs = {"prediction": prediction, **dict(zip(names, probabilities, strict=True))}
     if clashes := kept.keys() & outputs.keys():
         raise UserError(f"{min(clashes)!r} cannot be kept, since a result has that name.")
-    heading = [
-        f"A logistic model of {model.target}, exported by logitlab.",
-        "It reads these columns, any of which may be missing in a row:",
-        *(f"  {name} ({expected(column)})" for name, column in inputs.read.items()),
-    ]
     return Description(
-        heading if inputs.read else heading[:1],
+        list(_heading(model, inputs)),
         list(dict.fromkeys([*kept, *inputs.read])),
         list(steps.by_name.values()),
         kept | outputs,
     )
+
+
+def _heading(model: Model, inputs: Inputs) -> Iterator[str]:
+    yield f"A logistic model of {model.target}, exported by logitlab."
+    if len(model.classes) == 2:
+        yield f"It predicts {model.classes[1]} from a probability of {model.threshold}."
+    if where := model.training.roles.where:
+        yield f"It answers for every row, but was trained only where {where.expression}"
+    if inputs.read:
+        yield "It reads these columns, any of which may be missing in a row:"
+        yield from (f"  {name} ({expected(column)})" for name, column in inputs.read.items())
+        yield "Numbers and dates must be typed or plain: it does not read $1,200 or 31/12/2024."
 
 
 def _log_odds(model: Model, output: int, inputs: Inputs, steps: Steps) -> Node:

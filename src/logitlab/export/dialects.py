@@ -32,7 +32,8 @@ COMMON = {
     "substring": "SUBSTRING(arg0, arg1, arg2)",
     "right": "RIGHT(arg0, arg1)",
     "replace": "REPLACE(arg0, arg1, arg2)",
-    "contains": "(STRPOS(arg0, arg1) > 0)",
+    "position": "CAST(STRPOS(arg0, arg1) AS DOUBLE)",
+    "whole": "CAST(arg0 AS INT)",
     "double": "CAST(arg0 AS DOUBLE)",
     # NaN is more than any number in most databases, and less than none in BigQuery.
     "finite": "CASE WHEN ABS(arg0) <= 1.7976931348623157e308 THEN arg0 END",
@@ -45,8 +46,8 @@ COMMON = {
 
 
 def _calendar(template: str) -> dict[str, str]:
-    """The year, the month and the day, of seconds since 1970."""
-    return {part: template.replace("PART", part.upper()) for part in ("year", "month", "day")}
+    """The year, the month and the day, of seconds since 1970. PART stands for each."""
+    return {part: re.sub(r"\bPART\b", part.upper(), template) for part in ("year", "month", "day")}
 
 
 def _sqlite_cell(is_valid: str, value: str, needed: str) -> str:
@@ -77,6 +78,7 @@ class Dialect:
     most_columns: int | None = None
     ignores_case: bool = True  # in quoted names
     longest_name: int | None = None  # in bytes, where it cuts a longer one short
+    remarks: tuple[str, ...] = ()  # on what would puzzle a reader
 
     @cached_property
     def _generator(self) -> Generator:
@@ -141,6 +143,7 @@ DIALECTS = [
         },
         fence="LIMIT -1 OFFSET 0",
         most_columns=2000,
+        remarks=("JSON_EXTRACT only serves to stop the query at a value that cannot be read.",),
     ),
     Dialect(
         "postgres",
@@ -155,6 +158,7 @@ DIALECTS = [
         most_columns=1664,
         ignores_case=False,
         longest_name=63,
+        remarks=("A tiny number is added and taken away again where a product could underflow.",),
     ),
     Dialect(
         "bigquery",

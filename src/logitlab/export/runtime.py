@@ -1,4 +1,8 @@
-"""How an exported module reads a row. It gets a copy of the functions that it needs."""
+"""How an exported module reads a row.
+
+It gets a copy of the functions that it needs. A service may run an older Python than logitlab, so
+they use no syntax that 3.11 lacks.
+"""
 
 import datetime
 import math
@@ -34,10 +38,10 @@ def number_cell(row: Mapping[Any, Any], name: str) -> float | None:
     value = cell(row, name)
     try:
         number = value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
-    except TypeError, ValueError:
+    except (TypeError, ValueError) as error:
         if is_blank(value):
             return None
-        raise ValueError(f"{name!r} is {value!r}, where a number or None is needed.") from None
+        raise ValueError(f"{name!r} is {value!r}, where a number or None is needed.") from error
     if math.isinf(number):
         raise ValueError(f"{name!r} is {value!r}, where a finite number is needed.")
     return number if number == number else None

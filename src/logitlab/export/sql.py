@@ -44,9 +44,17 @@ def as_select(description: Description, dialect: Dialect, table: str) -> str:
         source = f"model_step_{number}"
         clauses.append(f"{source} AS {_bracketed(body)}")
     outputs = [writer.column(name, node) for name, node in description.outputs.items()]
-    lines = [comment("--", line) for line in description.heading]
+    lines = [comment("--", line) for line in [*description.heading, *_remarks(dialect)]]
     lines += ["WITH " + f",{BREAK}".join(clauses), _select(outputs, source), ""]
     return BREAK.join(lines).replace(BREAK, "\n")
+
+
+def _remarks(dialect: Dialect) -> list[str]:
+    fenced = [
+        f"{dialect.fence} has each step worked out once for a row. An outer WHERE cannot pass it,",
+        "so choose the rows in the table or view that this reads.",
+    ]
+    return [*(fenced if dialect.fence else []), *dialect.remarks]
 
 
 def _parts(table: str) -> list[str]:
@@ -137,8 +145,13 @@ class _Writer:
             return args[0]
         texts = [arg.text for arg in args]
         if node.op in ("substring", "right"):
-            texts[1:] = [str(int(position.value)) for position in node.args[1:]]
+            texts[1:] = map(self.whole, node.args[1:])
         return Code(self.dialect.applied(node.op, texts))
+
+    def whole(self, position: Node) -> str:
+        if position.op == "constant":
+            return str(int(position.value))
+        return self.dialect.applied("whole", [self.code(position).text])
 
     def literal(self, value: Any) -> Code:
         if isinstance(value, str):
@@ -166,7 +179,10 @@ class _Writer:
         return Code("-" + self.code(node.args[0]).within(WHOLE), notation.SIGN)
 
     def _negate(self, node: Node) -> Code:
-        return Code("NOT " + self.code(node.args[0]).within(WHOLE), notation.NOT)
+        (test,) = node.args
+        if test.op == "equal":
+            return infix("<>", COMPARISON, *map(self.code, test.args))
+        return Code("NOT " + self.code(test).within(WHOLE), notation.NOT)
 
     def _is_null(self, node: Node) -> Code:
         return Code(f"{self.code(node.args[0]).within(notation.SUM)} IS NULL", COMPARISON)

@@ -38,7 +38,8 @@ def typed(node: Node, kind: Type) -> Node:
         return Node("constant", kind, value=_meaning(node.value, kind))
     is_named = node.op in ("column", "constant")
     what = repr(node.value) if is_named else "a part of it"
-    raise UserError(f"{what} is {NAMES[node.type]}, where {NAMES[kind]} is needed.")
+    example = EXAMPLES[kind] if node.op == "constant" and kind in ("date", "time") else ""
+    raise UserError(f"{what} is {NAMES[node.type]}, where {NAMES[kind]}{example} is needed.")
 
 
 def _meaning(text: str, kind: Type) -> float | bool:

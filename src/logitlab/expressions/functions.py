@@ -9,6 +9,8 @@ from logitlab.expressions.nodes import DAY, Node, call, node_of, null, when
 
 BEYOND = 1e308  # stands in for a missing number, and is more than any other
 MOST_EXPONENT = 700.0
+DAYS_BEFORE_1970 = 719_162  # from the year 1
+FAR = 10**6  # a position beyond the end of any text
 
 
 def extreme(nodes: Sequence[Node], least: bool) -> Node:
@@ -59,7 +61,7 @@ def _cut(x: Node, digits: Node | None = None, *, half: float) -> Node:
     return whole / scale if places > 0 else whole * scale if places else whole
 
 
-def _whole(node: Node, low: int, high: int = 10**6) -> int:
+def _whole(node: Node, low: int, high: int = FAR) -> int:
     if (
         node.op != "constant"
         or node.value is None
@@ -73,13 +75,27 @@ def _whole(node: Node, low: int, high: int = 10**6) -> int:
 
 
 def _substring(text: Node, start: Node, count: Node | None = None) -> Node:
-    return call("substring", text, _whole(start, 1), _whole(count, 0) if count else 10**6)
+    return call("substring", text, _whole(start, 1), _whole(count, 0) if count else FAR)
 
 
 def _text_of(node: Node) -> str:
     if node.op != "constant" or not node.value:
         raise UserError("what is searched for must be plain text, such as 'abc'.")
     return str(node.value)
+
+
+def _contains(text: Node, part: Node) -> Node:
+    return call("greater", call("position", text, _text_of(part)), 0.0)
+
+
+def _split_part(text: Node, separator: Node, place: Node) -> Node:
+    def next_separator(rest: Node) -> Node:
+        return call("coalesce", call("nullif", call("position", rest, separator), 0.0), FAR)
+
+    width = len(_text_of(separator))
+    for _ in range(_whole(place, 1, 20) - 1):
+        text = call("substring", text, next_separator(text) + width, FAR)
+    return call("substring", text, 1, next_separator(text) - 1)
 
 
 def _starts_with(text: Node, start: Node) -> Node:
@@ -100,7 +116,7 @@ def like(text: Node, pattern: Node, any_case: bool) -> Node:
         (call("lower", text), node_of(core.lower())) if any_case else (text, node_of(core))
     )
     if written.startswith("%"):
-        return call("contains", text, sought) if written.endswith("%") else _ends_with(text, sought)
+        return _contains(text, sought) if written.endswith("%") else _ends_with(text, sought)
     return _starts_with(text, sought) if written.endswith("%") else call("equal", text, sought)
 
 
@@ -112,8 +128,14 @@ def midnight(date: Node) -> Node:
     return replace(_count(date, DAY) * DAY, type="date")
 
 
-def _count(date: Node, seconds: int) -> Node:
-    return call("floor", date / seconds)
+def _count(amount: Node, unit: int) -> Node:
+    return call("floor", amount / unit)
+
+
+def _day_of_year(date: Node) -> Node:
+    past = call("year", date) - 1
+    leap_days = _count(past, 4) - _count(past, 100) + _count(past, 400)
+    return _count(date, DAY) + (DAYS_BEFORE_1970 + 1) - (past * 365 + leap_days)
 
 
 DATE_PARTS: dict[str, Callable[[Node], Node]] = {
@@ -121,6 +143,7 @@ DATE_PARTS: dict[str, Callable[[Node], Node]] = {
     "quarter": lambda date: call("floor", (call("month", date) + 2) / 3),
     "month": partial(call, "month"),
     "day": partial(call, "day"),
+    "doy": _day_of_year,
     "dow": lambda date: (_count(date, DAY) + 4) % 7,
     "isodow": lambda date: (_count(date, DAY) + 3) % 7 + 1,
     "hour": lambda date: _count(date, 3600) % 24,
@@ -129,19 +152,31 @@ DATE_PARTS: dict[str, Callable[[Node], Node]] = {
 _COUNTS: dict[str, Callable[[Node], Node]] = {
     "year": partial(call, "year"),
     "month": lambda date: call("year", date) * 12 + call("month", date),
-    "day": partial(_count, seconds=DAY),
-    "hour": partial(_count, seconds=3600),
-    "minute": partial(_count, seconds=60),
+    "day": partial(_count, unit=DAY),
+    "hour": partial(_count, unit=3600),
+    "minute": partial(_count, unit=60),
 }
+# For each unit that a date can be cut to: the part that counts the days within it.
+_DAY_WITHIN = {"year": "doy", "month": "day", "week": "isodow", "day": None}
+_SYNONYMS = {"dayofweek": "dow", "dayofweekiso": "isodow", "dayofyear": "doy"}
 
 
 def date_part(name: str, date: Node) -> Node:
     """Of a date, or of a time of day."""
-    part = {"dayofweek": "dow", "dayofweekiso": "isodow"}.get(name.lower(), name.lower())
+    part = _SYNONYMS.get(name.lower(), name.lower())
     parts = ["hour", "minute"] if date.type == "time" else list(DATE_PARTS)
     if part not in parts:
-        raise UserError(f"a {date.type} has no part {name!r}. {suggestion(name, parts)}")
+        raise UserError(f"a {date.type} has no part {part!r}. {suggestion(part, parts)}")
     return DATE_PARTS[part](date)
+
+
+def date_trunc(name: str, date: Node) -> Node:
+    """The midnight at which the date's year, month, week or day began."""
+    if (unit := name.lower()) not in _DAY_WITHIN:
+        raise UserError(f"date_trunc has no unit {unit!r}. {suggestion(unit, _DAY_WITHIN)}")
+    if not (part := _DAY_WITHIN[unit]):
+        return midnight(date)
+    return shifted(midnight(date), (DATE_PARTS[part](date) - 1) * -DAY)
 
 
 def date_diff(unit: str, start: Node, end: Node) -> Node:
@@ -183,22 +218,16 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Node]]] = {
         "text! text! text!",
         lambda text, old, new: call("replace", text, _text_of(old), new),
     ),
-    "contains": ("text! text!", lambda text, part: call("contains", text, _text_of(part))),
+    "contains": ("text! text!", _contains),
+    "strposition": ("text! text!", lambda text, part: call("position", text, _text_of(part))),
+    "splitpart": ("text! text! number!", _split_part),
     "startswith": ("text! text!", _starts_with),
     "endswith": ("text! text!", _ends_with),
     "date": ("date!", midnight),
+    "timetounix": ("date!", lambda date: date * 1.0),
     "date_part": ("text! moment!", lambda part, date: date_part(_text_of(part), date)),
     **{
         name: ("moment!", partial(date_part, name))
-        for name in (
-            "year",
-            "quarter",
-            "month",
-            "day",
-            "hour",
-            "minute",
-            "dayofweek",
-            "dayofweekiso",
-        )
+        for name in ("year", "quarter", "month", "day", "hour", "minute", *_SYNONYMS)
     },
 }

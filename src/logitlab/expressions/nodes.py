@@ -49,7 +49,7 @@ class Node:
     def __truediv__(self, other: Node | float) -> Node:
         """Missing where the divisor is 0."""
         divisor = node_of(other)
-        if not (divisor.op == "constant" and divisor.value):
+        if not _is_never_zero(divisor):
             divisor = call("nullif", divisor, 0.0)
         return call("divide", self, divisor)
 
@@ -59,6 +59,12 @@ class Node:
 
 
 Operand = Node | float | str | bool
+
+
+def _is_never_zero(node: Node) -> bool:
+    if node.op == "nullif":
+        return node.args[1].op == "constant" and node.args[1].value == 0
+    return node.op == "constant" and bool(node.value)
 
 
 def node_of(value: Operand) -> Node:

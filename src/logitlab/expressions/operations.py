@@ -76,5 +76,5 @@ OPERATIONS = {
     "right": Operation("text"),
     "concat": Operation("text"),
     "replace": Operation("text"),
-    "contains": Operation("boolean"),
+    "position": Operation("number"),
 }

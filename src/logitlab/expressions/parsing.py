@@ -46,6 +46,8 @@ def _statement(text: str) -> exp.Expr:
         statements = sqlglot.parse(text, read="duckdb")
     # sqlglot lets some calls with too few arguments fail in their own way.
     except (SqlglotError, LookupError, AttributeError, TypeError, ValueError) as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise error.__cause__ from None
         (problem, *_) = getattr(error, "errors", None) or [{"highlight": text[-20:]}]
         raise UserError(
             f"it is no valid SQL near {problem['highlight']!r}. Put text in 'single quotes', and a "
@@ -70,6 +72,11 @@ def _unknown(tree: exp.Expr) -> UserError:
         f"{_shown(tree)} is not among the operations that logitlab knows: arithmetic, "
         "comparisons, CASE, and common functions of numbers, text and dates."
     )
+
+
+def _is_rounded(tree: exp.Expr) -> bool:
+    rounding = (exp.Floor, exp.Ceil, exp.Round, exp.Trunc)
+    return isinstance(tree, rounding) and not tree.args.get("decimals")
 
 
 def _compared(key: str, left: Node, right: Node) -> Node:
@@ -238,7 +245,7 @@ class _Reader:
     def _cast(self, tree: exp.Cast) -> Node:
         node, to = self.node(tree.this), tree.to
         if to.is_type(*exp.DataType.INTEGER_TYPES):
-            if node.type != "boolean":
+            if node.type != "boolean" and not _is_rounded(tree.this.unnest()):
                 raise UserError("databases round differently in a cast. Use round() or floor().")
             return typed(node, "number")
         if to.is_type("double", "float"):
@@ -259,6 +266,11 @@ class _Reader:
     def _datediff(self, tree: exp.DateDiff) -> Node:
         start, end = self.of(tree.expression, "date"), self.of(tree.this, "date")
         return functions.date_diff(tree.text("unit"), start, end)
+
+    def _timestamptrunc(self, tree: exp.TimestampTrunc | exp.DateTrunc) -> Node:
+        return functions.date_trunc(tree.text("unit"), self.of(tree.this, "date"))
+
+    _datetrunc = _timestamptrunc
 
     def _tsordstodate(self, tree: exp.TsOrDsToDate) -> Node:
         return self.of(tree.this, "date")

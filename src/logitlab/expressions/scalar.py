@@ -1,6 +1,7 @@
 """Each operation on single values, where None is SQL's NULL.
 
-An exported module gets a copy of the functions that it needs, so they use only what it imports.
+An exported module gets a copy of the functions that it needs, so they use only what it imports,
+and no syntax that Python 3.11 lacks.
 """
 
 import datetime
@@ -12,11 +13,12 @@ from typing import Any
 
 def strict(function: Callable[..., Any]) -> Callable[..., Any]:
     """Missing if any argument is, or if the result is out of range."""
+    out_of_range = (OverflowError, ValueError)
 
     def guarded(*arguments: Any) -> Any:
         try:
             return None if None in arguments else function(*arguments)
-        except OverflowError, ValueError:
+        except out_of_range:
             return None
 
     return guarded
@@ -81,4 +83,4 @@ substring = strict(lambda text, start, count: text[int(start) - 1 :][: int(count
 right = strict(lambda text, count: text[-int(count) :])
 concat = strict(operator.add)
 replace = strict(str.replace)
-contains = strict(operator.contains)
+position = strict(lambda text, part: text.find(part) + 1.0)

@@ -1,5 +1,6 @@
 """The columns of data.derive, and the filter of data.where."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -14,8 +15,8 @@ from logitlab.expressions.evaluation import Values, evaluate
 from logitlab.expressions.nodes import Node, Type
 from logitlab.expressions.parsing import parse
 from logitlab.tables.column import Column, Kind, Roles
-from logitlab.tables.table import Names, Table
-from logitlab.tables.words import TRUTH, Words, tidy
+from logitlab.tables.table import Names, Run, Table
+from logitlab.tables.words import TRUTH, Words, key, tidy
 
 TYPES: dict[Kind, Type] = {
     "number": "number",
@@ -100,12 +101,36 @@ class _Deriving:
             dropped = sources.keys() - {source.name for source in used}
             read = {_leaf(raw) for source in used for raw in source.raw if raw.name not in dropped}
             read_again = [self._raw(word, KINDS[kind]) for word, kind in sorted(leaves - read)]
+            for source in used:
+                if source.kind == "category" and not source.expression:
+                    self._refuse_other_spelling(source, _compared_with(node, source.name))
         except _Located:
             raise
         except UserError as error:
             raise _Located(f"{setting} ({text[:200]}): {error}") from None
         kind = "number" if node.type == "boolean" else KINDS[node.type]
         return Column(name, kind, expression=text, sources=(*used, *read_again))
+
+    def _refuse_other_spelling(self, source: Column, texts: set[str]) -> None:
+        """`city <> 'new york'` would hold for New York too, and nothing would show it."""
+        keys = set(map(key, texts))
+        if not keys or "verbatim" in self.listed.get(source.name, ()):
+            return
+
+        def alike(run: Run) -> Counter[str]:
+            words = run.frame[source.name]
+            assert isinstance(words, Words)
+            return Counter({cell: n for cell, n in words.counts().items() if key(cell) in keys})
+
+        spellings = self.table.runs([source]).sum(alike)
+        matched = {key(text) for text in texts if text in spellings}
+        for spelling, _ in spellings.most_common():
+            if key(spelling) not in matched:
+                text = min(text for text in texts if key(text) == key(spelling))
+                raise UserError(
+                    f"{source.name!r} is never {text!r}, but it is {spelling!r}. Text is compared "
+                    "as it is spelled. If the two do differ, list the column in data.verbatim."
+                )
 
     def _source(self, word: str) -> Column:
         table, derived = self.table, list(self.table.data.derive)
@@ -114,7 +139,9 @@ class _Deriving:
         if (at := Names(derived).find(word)) is not None:
             return self.derived(derived[at])
         hint = suggestion(word, filter(None, [*table.names, *derived]))
-        raise UserError(f"{table.grid.name} has no column {word!r}. {hint}")
+        raise UserError(
+            f"{table.grid.name} has no column {word!r}. {hint} Text goes in 'single quotes'."
+        )
 
     def _raw(self, name: str, kind: Kind | None) -> Column:
         return self.table.column(self.table.position(name, "data.derive"), kind)
@@ -131,6 +158,18 @@ class _Deriving:
         word = cells.example.get("word", (None, ""))[1].lower()
         is_boolean = word in TRUTH and cells.distinct <= 2 and not cells.count["number"]
         return "boolean" if is_boolean else None
+
+
+def _compared_with(expression: Node, name: str) -> set[str]:
+    """The texts that a column itself is tested for, by `=`, `IN` or `nullif`."""
+    texts: set[str] = set()
+    for node in expression.walk():
+        is_of_column = any(
+            (arg.op, arg.type, arg.value) == ("column", "text", name) for arg in node.args
+        )
+        if is_of_column and node.op in ("among", "equal", "nullif"):
+            texts.update(node.value or (arg.value for arg in node.args if arg.op == "constant"))
+    return set(filter(None, texts))
 
 
 def _as_listed(column: Column, settings: set[str]) -> Column:
