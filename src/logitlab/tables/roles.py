@@ -135,6 +135,8 @@ def _roles(table: Table, split: Split, listed: dict[str, set[str]]) -> Roles:
     for setting, given in settings.items():
         if given is None:
             continue
+        if given in data.derive and table.find(given) is None:
+            raise UserError(f"{setting} needs a column of the table, but {given!r} is derived.")
         at, role = table.position(given, setting), setting.partition(".")[2]
         name = table.names[at]
         lists = listed.get(name, set())
