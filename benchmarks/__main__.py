@@ -8,7 +8,17 @@ import sys
 import time
 from importlib import import_module
 
-SUITES = ("accuracy", "pipeline", "shapes", "paths", "selection", "growth", "cluster")
+SUITES = (
+    "accuracy",
+    "pipeline",
+    "shapes",
+    "paths",
+    "selection",
+    "growth",
+    "cluster",
+    "serving",
+    "export",
+)
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
