@@ -21,11 +21,10 @@ def by_scikit_learn():
     splits.append((np.arange(len(y)), splits[0][1]))
     options = {"solver": peer, "tol": tolerance, "max_iter": 10_000, "scoring": "neg_log_loss"}
     model = LogisticRegressionCV(
-        Cs=1 / lambdas,
+        alphas=lambdas,
         cv=splits,
         refit=False,
         l1_ratios=[0],
-        use_legacy_attributes=False,
         **options,
     )
     return np.roll(model.fit(X, y).coefs_paths_[-1, 0], 1, axis=-1)

@@ -66,7 +66,7 @@ X, X_test, names = (
 folds = StratifiedKFold(5, shuffle=True, random_state=123)
 models = {}
 for lam in (0, 1, 100):
-    models[lam] = LogisticRegression(C=1 / lam if lam else np.inf, max_iter=1000).fit(X, y)
+    models[lam] = LogisticRegression(alpha=lam, max_iter=1000).fit(X, y)
     cross_validate(
         models[lam], X, y, cv=folds, scoring=["accuracy", "neg_log_loss", "roc_auc"], n_jobs=2
     )
@@ -80,20 +80,19 @@ for display in (
 bars("coefficients", models[1].coef_[0])
 
 path = LogisticRegressionCV(
-    Cs=40,
+    alphas=40,
     cv=folds,
     scoring="neg_log_loss",
     max_iter=1000,
     n_jobs=2,
     l1_ratios=[0],
-    use_legacy_attributes=False,
 ).fit(X, y)
-plt.semilogx(path.Cs_, path.scores_.mean(axis=0).ravel())
+plt.semilogx(path.alphas_, path.scores_.mean(axis=0).ravel())
 save("path")
 
 bars("information", mutual_info_classif(X, y, random_state=0, n_jobs=2))
 elimination = RFECV(
-    LogisticRegression(C=path.C_, max_iter=1000), cv=folds, scoring="roc_auc", n_jobs=2
+    LogisticRegression(alpha=path.alpha_, max_iter=1000), cv=folds, scoring="roc_auc", n_jobs=2
 ).fit(X, y)
 plt.plot(elimination.cv_results_["mean_test_score"])
 save("elimination")

@@ -8,12 +8,11 @@ import pytest
 from numpy.testing import assert_allclose
 from support import customers, shared, worked
 
-import logitlab
 from logitlab.analysis.mapped import Mapped
 from logitlab.analysis.selected import Selected
 from logitlab.analysis.sweep import Swept
 from logitlab.analysis.training import Trained, fitted
-from logitlab.dataset import dividing
+from logitlab.dataset import splits
 from logitlab.records import encode
 
 QUICK = {"reduce.tsne_rows": 20, "select.trees": 5, "sweep.path_length": 10}
@@ -54,15 +53,13 @@ def test_test_rows_influence_nothing(model):
 @pytest.mark.parametrize("nested", [True, False])
 def test_a_fold_never_sees_its_own_labels(model, nested, monkeypatch):
     """Without nesting, λ and the size are chosen on all folds, and the test rows judge them."""
-    monkeypatch.setattr(dividing, "stratified_folds", lambda label, *_: np.arange(len(label)) % 5)
+    monkeypatch.setattr(splits, "stratified_folds", lambda label, *_: np.arange(len(label)) % 5)
     frame = bent_customers(1500).drop(columns="customer")
     settings = QUICK | model | {"split.test_size": 0 if nested else 0.2}
     before = worked(frame, "Churn", settings, "select-features")
     batch = whole(before)
     fold = batch[batch.segment == 2]
-    monkeypatch.setattr(
-        dividing, "stratified_test", lambda *_: ~np.isin(np.arange(1500), batch.row)
-    )
+    monkeypatch.setattr(splits, "stratified_test", lambda *_: ~np.isin(np.arange(1500), batch.row))
     frame.loc[fold.row, "Churn"] = np.where(frame.income[fold.row] > 3000, "yes", "no")
     after = worked(frame, "Churn", settings, "select-features")
     assert after.dataset.prepared.nested == nested
@@ -86,12 +83,13 @@ def test_a_fold_never_sees_its_own_labels(model, nested, monkeypatch):
 
 @pytest.mark.parametrize("learn", [True, False])
 def test_pure_noise_scores_at_chance(learn):
-    aucs = []
-    for seed in range(6):
-        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 500))).add_prefix("x")
-        settings = QUICK | {"features.learn": learn, "split.test_size": 0}
-        metrics = logitlab.run(frame.assign(y=np.arange(100) % 2), "y", settings).metrics["report"]
-        aucs.append([metrics[name]["roc_auc"] for name in ("trained", "tuned", "selected")])
+    aucs, settings = [], QUICK | {"features.learn": learn, "split.test_size": 0}
+    for seed in range(16):
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 200))).add_prefix("x")
+        workspace = worked(frame.assign(y=np.arange(100) % 2), "y", settings, "select-features")
+        study = workspace.problem.study(0.0)
+        fits = workspace.load(Trained).model, workspace.load(Swept), workspace.load(Selected)
+        aucs.append([study.judge(1.0, fit.theta).cv.roc_auc for fit in fits])
     print(f"learn={learn}: trained, tuned, selected:", means := np.mean(aucs, axis=0))
     assert_allclose(means, 0.5, atol=0.06)
 

@@ -34,7 +34,7 @@ def by_peers_name(odds):
         return f"{column}[T.{level}]" if level else column
 
     return {
-        ":".join(map(renamed, ratio.term.split(" × "))).replace("intercept", "Intercept"): ratio
+        ":".join(map(renamed, ratio.term.split("*"))).replace("intercept", "Intercept"): ratio
         for ratio in odds.ratios
     }
 

@@ -14,7 +14,7 @@ from logitlab.blocks import Blocks
 from logitlab.dataset.splits import Folds
 from logitlab.fitting.study import Study
 from logitlab.fitting.training import train
-from logitlab.logistic import objective as objective_module
+from logitlab.logistic import design as design_module
 from logitlab.logistic.design import Design, DesignRows, centred
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit, lambda_grid, lambda_range, path
@@ -84,7 +84,7 @@ def test_each_fit_has_its_own_terms_and_penalties(shape, classes):
     theta = study.design.uncentred(train(study, 2.0).solution.theta)
     for at, rows in ((0, slice(None)), (2, np.arange(len(y)) % 3 != 1)):
         root = np.sqrt(penalties[at])
-        peer = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-12)
+        peer = LogisticRegression(alpha=2, solver="newton-cholesky", tol=1e-12)
         assert_allclose(theta[at, :, 1:], peer.fit(X[rows] / root, y[rows]).coef_ / root, atol=1e-7)
 
 
@@ -134,7 +134,7 @@ def test_a_path_over_rows_that_are_not_held_is_the_same():
 def test_many_classes_converge_on_a_block_diagonal_hessian(monkeypatch):
     objective = Objective.of(Design.from_arrays(*synthetic(300, 8, 5)), 1.0)
     expected = fit(objective).theta
-    monkeypatch.setattr(objective_module, "MOST_COUPLED", 0)
+    monkeypatch.setattr(design_module, "MOST_COUPLED", 0)
     assert_allclose(fit(objective).theta, expected, atol=1e-7)
 
 

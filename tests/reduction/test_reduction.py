@@ -53,7 +53,7 @@ def test_components_are_scored_as_a_classifiers_inputs():
     rivals, lam = workspace.load(Reduced).rivals, workspace.load(Swept).best
     (batch,) = workspace.dataset.batches().each()
     scores, held = PCA(2).fit_transform(scale(X)), batch.segment == 3
-    peer = LogisticRegression(C=1 / lam, tol=1e-10).fit(scores[~held], y[~held])
+    peer = LogisticRegression(alpha=lam, tol=1e-10).fit(scores[~held], y[~held])
     assert rivals.counts[1] == 2
     assert rivals.by_components[3, 1] == pytest.approx(
         roc_auc_score(y[held], peer.decision_function(scores[held]))

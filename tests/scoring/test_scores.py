@@ -41,7 +41,7 @@ def test_cross_validated_scores_are_scikit_learns(classes):
         expected |= dict(
             zip(
                 ("precision", "recall", "f1"),
-                metrics.precision_recall_fscore_support(truth, called, **by),
+                metrics.precision_recall_fscore_support(truth, called, average=None, **by),
                 strict=False,
             )
         )

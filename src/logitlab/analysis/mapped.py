@@ -21,6 +21,7 @@ from logitlab.fitting.structure import (
     straight_mapping,
 )
 from logitlab.fitting.study import Study
+from logitlab.logistic.bends import Around
 from logitlab.logistic.design import Design
 from logitlab.scoring.decisions import Threshold
 from logitlab.settings import Features, Train
@@ -83,6 +84,11 @@ class Problem:
     def design(self) -> Design:
         return design_of(self.dataset, self.mapping)
 
+    @cached_property
+    def _around(self) -> Around | None:
+        guess, design = self.structure.guess, self.design
+        return None if guess is None else Around(design, guess[0], np.arange(design.dense))
+
     def design_for(self, mapping: Mapping) -> Design:
         return self.design if mapping == self.mapping else design_of(self.dataset, mapping)
 
@@ -97,6 +103,8 @@ class Problem:
             bounded=self.mapping.bounded,
             kept=structure.kept,
             learned=structure.penalties if structure.is_learned else None,
+            guess=structure.guess,
+            around=self._around,
         )
 
     def deciding_study(self, train: Train) -> Study:

@@ -11,7 +11,6 @@ from logitlab.arrays import Bools, Floats, Ints
 from logitlab.fitting.study import Study
 from logitlab.fitting.tuning import Plan, Watch, unwatched
 from logitlab.logistic.elimination import Units, eliminate, squared_coefficients, variances
-from logitlab.logistic.path import fit
 
 # Held-out gains of `theta` (fits, variants, outputs, columns) on `held` (fits, segments).
 Gain = Callable[[Floats, Bools], Floats]
@@ -56,17 +55,17 @@ def select(
         squared_coefficients if study.are_plain_terms(units) else variances(objective.design, units)
     )
     first = None if start is None else start[fits.owners]
-    steps = watch(eliminate(objective, sizes, units, strength, study.tolerance, first), len(sizes))
+    steps = watch(
+        eliminate(objective, sizes, units, strength, study.ranking_tolerance, first), len(sizes)
+    )
 
     curves, thetas, survival = _follow(iter(steps), plan, fits.final, gain)
     chosen = plan.choices(-curves, one_se, len(sizes) - 1)
     theta = thetas[np.arange(len(chosen)), chosen]
 
-    # What ships is fitted exactly; and if a sample stood in for the table, so is each fold's.
     gone = (survival > chosen[:, None])[:, units.owner]
-    refitted = list(range(len(chosen) if study.design.outline else 1))
-    smaller = study.objective(fits.lam[fits.final]).without(gone).fits(refitted)
-    theta[refitted] = fit(smaller, start=theta[refitted]).theta
+    smaller = study.objective(fits.lam[fits.final]).without(gone)
+    theta = study.finished(smaller, theta, are_rough=bool(study.design.outline))
     return Selection(np.array(sizes[::-1]), curves[: len(study.folds)], survival, chosen, theta)
 
 

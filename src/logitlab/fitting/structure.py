@@ -162,7 +162,7 @@ def design_of(dataset: Dataset, mapping: Mapping, batches: Blocks[Batch] | None 
     prepared = dataset.prepared
     segments, classes = len(prepared.counts) - 1, len(prepared.classes) or 1
     held = dataset.engine.in_memory and prepared.train_rows * mapping.dense <= dataset.most_cells
-    blocks = mapping.blocks(batches or dataset.batches())
+    blocks = mapping.blocks((batches or dataset.batches()).map(_by_segment))
     design = Design(
         blocks.kept() if held else blocks,
         mapping.centers,
@@ -173,7 +173,10 @@ def design_of(dataset: Dataset, mapping: Mapping, batches: Blocks[Batch] | None 
     )
     if not prepared.is_large:
         return design
-    sample = Design.of(
-        mapping.blocks(Blocks.of([dataset.weighted_outline])), mapping.centers, segments, classes
-    )
+    outline = mapping.blocks(Blocks.of([_by_segment(dataset.weighted_outline)]))
+    sample = Design.of(outline, mapping.centers, segments, classes)
     return replace(design, outline=replace(sample, levels=mapping.coded))
+
+
+def _by_segment(batch: Batch) -> Batch:
+    return batch[batch.segment.argsort(kind="stable")]

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.dataset.splits import Folds
+from logitlab.logistic.bends import Around
 from logitlab.logistic.design import Design
 from logitlab.logistic.elimination import Units
 from logitlab.logistic.newton import EXACT, SCORING
 from logitlab.logistic.objective import Objective
+from logitlab.logistic.path import fit
 from logitlab.logistic.separation import GUARD_LAMBDA
 from logitlab.scoring.decisions import Threshold
 from logitlab.scoring.held_out import tallies
@@ -20,9 +22,10 @@ from logitlab.scoring.scores import Scores
 
 # Learned terms overlap, so they have no fit without a penalty. This much stands in for less.
 LEAST_LEARNED_LAMBDA = 1e-3
-# How far above their minima a learned model's fits may stay, as a share of J: those on the way
-# to a choice, and those whose scores are reported. Both are far below any standard error.
-LEARNED_SCORING, LEARNED_REPORTED = 1e-6, 1e-10
+# How far above their minima a learned model's fits may stay, as a share of J: those that only rank
+# effects, those that are scored for a choice, and those whose scores are tracked. All are far below
+# any standard error.
+LEARNED_RANKING, LEARNED_SCORING, LEARNED_REPORTED = 2e-5, 1e-6, 1e-10
 
 
 class Candidate(Struct, frozen=True):
@@ -58,12 +61,18 @@ class Study:
     bounded: Bools | None = None
     kept: Bools | None = None  # those that the lasso spares
     learned: Floats | None = None  # (1 + folds, terms): penalties, infinite for an absent term
+    guess: Floats | None = None  # (1 + folds, outputs, columns): near the fits at λ = 1
+    around: Around | None = None  # the Hessians there
 
     @property
     def least_lambda(self) -> float:
         if self.learned is not None:
             return LEAST_LEARNED_LAMBDA
         return GUARD_LAMBDA if self.bounded is not None and self.bounded.any() else 0.0
+
+    @property
+    def ranking_tolerance(self) -> float:
+        return SCORING if self.learned is None else LEARNED_RANKING
 
     @property
     def tolerance(self) -> float:
@@ -87,6 +96,7 @@ class Study:
         objective = Objective.of(
             self.design, np.maximum(lam, self.least_lambda), self.l1_ratio, train
         )
+        objective = replace(objective, around=self.around)
         if self.kept is not None:
             objective = replace(objective, l1_ratio=objective.l1_ratio * np.r_[False, ~self.kept])
         if self.bounded is not None:
@@ -99,6 +109,13 @@ class Study:
         if self.references is not None and not objective.lam.any():
             objective = objective.without(self.references)
         return objective
+
+    def finished(self, objective: Objective, theta: Floats, are_rough: bool = False) -> Floats:
+        """From fits that served a choice. What ships is fitted exactly, and the folds' fits well
+        enough to be scored."""
+        if are_rough or self.learned is not None:
+            theta = fit(objective, self.tolerance, theta).theta
+        return np.concatenate([fit(objective.fits([0]), start=theta[:1]).theta, theta[1:]])
 
     def are_plain_terms(self, units: Units) -> bool:
         """Whether the units can be compared by their coefficients."""

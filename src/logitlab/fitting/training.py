@@ -33,6 +33,7 @@ def train(
     objective = study.objective(lam)
     if objective.lam.any():
         steps = min(most_steps, MOST_STEPS) if solver == "newton" else MOST_STEPS
+        start = study.guess if start is None else start
         best, stands_in = fit(objective, tolerance, start, steps), lam < study.least_lambda
         posed = objective
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.fitting.study import Study
-from logitlab.logistic.path import fit, path
+from logitlab.logistic.path import path, sketched_path
 from logitlab.scoring.held_out import held_out_scores
 from logitlab.scoring.scores import known_mean, standard_error
 
@@ -84,12 +84,16 @@ def tune(study: Study, lambdas: Floats, one_se: bool, watch: Watch = unwatched) 
     plan, outer = Plan.of(study), 1 + len(study.folds)
     distinct, place = plan.distinct(by_owner=study.learned is not None)
     objective = study.objective(1.0, plan.train[distinct], plan.owners[distinct])
-    solutions = list(watch(path(objective, lambdas.tolist(), study.tolerance), len(lambdas)))
+    if study.learned is None:
+        steps = path(objective, lambdas.tolist(), study.tolerance)
+    else:
+        start = None if study.guess is None else study.guess[plan.owners[distinct]]
+        steps = sketched_path(objective, lambdas, study.tolerance, start)
+    solutions = list(watch(steps, len(lambdas)))
     thetas = np.stack([solution.theta for solution in solutions], axis=1)[place]
 
     losses = held_out_scores(study.design, thetas[1:], plan.held, "log_loss")
     choice = plan.choices(losses, one_se, int(np.abs(lambdas - 1).argmin()))
-    chosen = thetas[np.arange(outer), choice]
-    chosen[:1] = fit(objective.fits([0]).at(lambdas[choice[0]]), start=chosen[:1]).theta
+    chosen = study.finished(study.objective(lambdas[choice]), thetas[np.arange(outer), choice])
     converged = all(solution.converged.all() for solution in solutions)
     return Tuning(lambdas, thetas[:outer], losses[: outer - 1], lambdas[choice], chosen, converged)

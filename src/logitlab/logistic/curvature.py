@@ -10,7 +10,8 @@ import numpy as np
 import scipy
 
 from logitlab.arrays import Bools, Floats, Ints
-from logitlab.logistic.objective import Bend, Objective, places_of
+from logitlab.logistic.bends import Bend
+from logitlab.logistic.objective import Objective, places_of
 
 # Relative to the diagonal, so that collinear columns factor whatever their units.
 DAMPING = 1e-13
@@ -93,7 +94,8 @@ class Curvature:
         """For each fit's λ and free terms. A large factor is costly, and serves a nearby λ too."""
         lam, free = float(objective.lam[0]), objective.free.tobytes()  # all fits' λ move together
         before, free_before = self._factored_for
-        slack = 4 if len(self._systems[0][0].places) > 200 else 1
+        size = len(self._systems[0][0].places)
+        slack = 1 if size <= 200 else 1.5 if size**2 < 30 * objective.design.rows else 4
         if free != free_before or not lam / slack <= before <= lam * slack:
             self._factored_for, self._factors = (lam, free), {}
         if missing := [fit for fit in range(len(objective)) if fit not in self._factors]:

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from logitlab.arrays import Floats, Hashes, Ints
+from logitlab.arrays import Bools, Floats, Hashes, Ints
 from logitlab.blocks import Blocks
 
 # A block this size stays in the processor's cache between the two products of a pass.
 BLOCK_CELLS = 2**17
+# Past this many coefficients, a multinomial Hessian keeps only each class's own block.
+MOST_COUPLED = 1500
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class DesignRows:
         group = None if self.group is None else self.group[rows]
         marks = self.label[rows], self.weight[rows], self.segment[rows], group
         return DesignRows(self.x[:, rows], *marks, tuple(codes[rows] for codes in self.codes))
+
+    def where(self, wanted: Bools) -> DesignRows:
+        return self if wanted.all() else self[wanted.nonzero()[0]]
 
     def raw(self, theta: Floats) -> Floats:
         """The linear predictions (..., rows) of `theta` (..., columns)."""
@@ -74,6 +79,7 @@ class DesignRows:
 class Design:
     """Centred terms in blocks. Centring only moves the intercept, and spares the conditioning.
 
+    Rows are best in the order of their segments, so that most blocks need no cutting by fold.
     Coefficients on a design, `theta`, are shaped (..., outputs, 1 + terms).
     """
 
@@ -104,7 +110,8 @@ class Design:
         weights = np.ones(len(label)) if weight is None else weight
         segments = np.zeros(len(label), int) if segment is None else segment
         center = weights @ terms / weights.sum()
-        blocks = Blocks.of(block_slices(*terms.shape)).map(
+        order = segments.argsort(kind="stable")
+        blocks = Blocks.of(order[at] for at in block_slices(*terms.shape)).map(
             lambda at: DesignRows(
                 centred(terms[at].T, center), label[at], weights[at], segments[at]
             )
@@ -122,6 +129,10 @@ class Design:
     @property
     def outputs(self) -> int:
         return 1 if self.classes == 2 else self.classes
+
+    @property
+    def coupled(self) -> bool:
+        return self.outputs == 1 or self.outputs * self.dense <= MOST_COUPLED
 
     @property
     def tall(self) -> bool:

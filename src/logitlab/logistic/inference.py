@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import batched, groupby
 from math import erfc, sqrt
 from statistics import NormalDist
 from typing import Literal
@@ -10,7 +11,7 @@ import numpy as np
 
 from logitlab.arrays import Bools, Floats, Hashes, Ints
 from logitlab.logistic import loss
-from logitlab.logistic.design import Design, DesignRows
+from logitlab.logistic.design import BLOCK_CELLS, Design, DesignRows
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import grams, independent
 
@@ -61,23 +62,30 @@ class Submodel:
         """Of the flattened coefficients: with several outputs, all but the first class's."""
         return slice(len(self.columns) * (len(self.theta) > 1), None)
 
-    def sums(self, block: DesignRows) -> tuple[float, Floats, Floats]:
-        """The loss, its gradient and the information, for the identified coefficients."""
-        x, identified = block.x[self.columns], self.identified
-        raw = self.theta @ x
-        information = loss.hessians(x, raw[None], block.weight[None], True)[0, 0]
-        losses, slope = loss.loss_and_slope(raw, block.label)
-        gradient = ((slope * block.weight) @ x.T).ravel()
-        return (
-            float(losses @ block.weight),
-            gradient[identified],
-            information[identified, identified],
-        )
-
     def scores(self, block: DesignRows) -> Floats:
         """Each row's gradient of the loss: (identified coefficients, rows)."""
         x = block.x[self.columns]
         return row_scores(x, self.theta @ x, block)[self.identified]
+
+
+def sums_of(models: Sequence[Submodel], block: DesignRows) -> list[tuple[float, Floats, Floats]]:
+    """Each model's loss, gradient and information, for its identified coefficients. Models of one
+    shape are worked on together."""
+    sums: dict[int, tuple[float, Floats, Floats]] = {}
+    by_size = sorted(range(len(models)), key=lambda at: len(models[at].columns))
+    for size, alike in groupby(by_size, lambda at: len(models[at].columns)):
+        most = max(BLOCK_CELLS // (models[0].theta.shape[0] * size * len(block)), 1)
+        for places in batched(alike, most, strict=False):
+            stack = [models[at] for at in places]
+            x = block.x[np.array([model.columns for model in stack])]
+            raw = np.array([model.theta for model in stack]) @ x
+            information = loss.hessians(x, raw, block.weight[None], True)[:, 0]
+            losses, slope = loss.loss_and_slope(raw, block.label)
+            gradient = ((slope * block.weight) @ x.mT).reshape(len(stack), -1)
+            known = stack[0].identified
+            by_model = losses @ block.weight, gradient[:, known], information[:, known, known]
+            sums |= zip(places, zip(*by_model, strict=True), strict=True)
+    return [sums[at] for at in range(len(models))]
 
 
 def row_scores(x: Floats, raw: Floats, block: DesignRows) -> Floats:
@@ -88,7 +96,7 @@ def row_scores(x: Floats, raw: Floats, block: DesignRows) -> Floats:
 
 def covariances(design: Design, models: Sequence[Submodel], errors: Errors) -> list[Floats]:
     """Of each model's `against_first`, at its optimum."""
-    informations = design.blocks.sum(lambda block: [model.sums(block)[2] for model in models])
+    informations = design.blocks.sum(lambda block: [sums[2] for sums in sums_of(models, block)])
     inverses = list(map(inverted, informations))
     if errors == "model":
         return inverses

@@ -65,26 +65,33 @@ def variances(p: Floats) -> Floats:
 
 
 def hessians(x: Floats, raw: Floats, weight: Floats, coupled: bool) -> Floats:
-    """For `x` (columns, rows), `raw` (fits, outputs, rows) and the rows' `weight` (fits, rows).
+    """For `raw` (fits, outputs, rows) and the rows' `weight` (fits, rows). `x` is (columns, rows),
+    or (fits, columns, rows) for small fits that each have their own.
 
     Coupled, a fit has one matrix over all outputs. Otherwise it has each output's diagonal block.
     """
-    (fits, outputs), columns, p = raw.shape[:2], len(x), probabilities(raw)
+    (fits, outputs), columns = raw.shape[:2], x.shape[-2]
+    if outputs == 1:
+        small = np.exp(-np.abs(raw))
+        return grams(x, small / np.square(1.0 + small) * weight[:, None])
+    p = probabilities(raw)
     diagonal = grams(x, variances(p) * weight[:, None])
-    if outputs == 1 or not coupled:
+    if not coupled:
         return diagonal
     whole, same = np.empty((fits, 1, outputs * columns, outputs * columns)), np.arange(outputs)
-    for hessian, roots, blocks in zip(
-        whole[:, 0], p * np.sqrt(weight)[:, None], diagonal, strict=True
-    ):
-        spread = (roots[:, None].astype(x.dtype) * x).reshape(outputs * columns, -1)
+    terms, roots = np.broadcast_to(x, (fits, *x.shape[-2:])), p * np.sqrt(weight)[:, None]
+    for fit, hessian in enumerate(whole[:, 0]):
+        spread = (roots[fit, :, None].astype(x.dtype) * terms[fit]).reshape(outputs * columns, -1)
         np.negative(spread @ spread.T, out=hessian)
-        hessian.reshape(outputs, columns, outputs, columns)[same, :, same] = blocks
+        hessian.reshape(outputs, columns, outputs, columns)[same, :, same] = diagonal[fit]
     return whole
 
 
 def grams(x: Floats, weight: Floats) -> Floats:
-    """Σ weight·x·xᵀ, for each of `weight` (..., rows)."""
+    """Σ weight·x·xᵀ, for each of `weight` (..., rows); or of (fits, outputs, rows), if `x` is
+    (fits, columns, rows)."""
+    if x.ndim == 3:
+        return np.asarray((x[:, None] * weight[:, :, None]) @ x[:, None].mT)
     sums = np.empty((*weight.shape[:-1], len(x), len(x)))
     roots = np.sqrt(weight).astype(x.dtype, copy=False)
     for at in np.ndindex(weight.shape[:-1]):

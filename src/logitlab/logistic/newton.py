@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from logitlab.arrays import Bools, Floats
+from logitlab.logistic.bends import Bend
 from logitlab.logistic.curvature import Curvature, violations
-from logitlab.logistic.objective import Bend, Objective, inner
+from logitlab.logistic.objective import Objective, inner
 from logitlab.logistic.renewal import Renewal
 
 # How far above its minimum J may be left, as a share of J. `SCORING` is for fits that are only
@@ -21,8 +22,6 @@ from logitlab.logistic.renewal import Renewal
 EXACT, SCORING = 1e-19, 3e-11
 MOST_STEPS = 500
 MEMORY = 8
-# A step is slow if it leaves more than this share of the last one's decrement.
-SLOW = 1e-3
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Newton:
             descent.finish(step, self._left_after(step, descent) <= tolerance)
             if not descent.todo.any():
                 break
-            renewal.charge_slow(descent.todo & (step.progress > SLOW))
+            renewal.charge_slow(step.progress * descent.todo)
             if (renewed := renewal.renew_due(objective, descent.theta, descent.todo)).any():
                 descent.memory.forget(renewed)
                 step = descent.next_step(curvature)

@@ -7,16 +7,13 @@ penalised.
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic import loss
+from logitlab.logistic.bends import Around, Bend, Summand
 from logitlab.logistic.design import Design, DesignRows
-
-# Past this many coefficients, a multinomial Hessian keeps only each class's own block.
-MOST_COUPLED = 1500
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,7 @@ class Objective:
     free: Bools  # (fits, 1 + terms): the other coefficients are held at 0
     factor: Floats  # (fits, 1 + terms): each column's multiple of the ridge penalty
     bounded: Bools  # (1 + terms,): coefficients that may not be negative
+    around: Around | None = None  # Hessians near the minima, for a solver to begin with
 
     @staticmethod
     def of(
@@ -69,7 +67,7 @@ class Objective:
         """The objective on a smaller design. `columns` starts with the intercept's, 0."""
         by_column = ("l1_ratio", "free", "factor", "bounded")
         cut = {name: getattr(self, name)[..., columns] for name in by_column}
-        return replace(self, design=self.design.only(columns[1:] - 1), **cut)
+        return replace(self, design=self.design.only(columns[1:] - 1), around=None, **cut)
 
     @property
     def in_outline(self) -> Objective:
@@ -93,11 +91,6 @@ class Objective:
     @cached_property
     def is_smooth(self) -> bool:
         return not self.kinks.any()
-
-    @property
-    def coupled(self) -> bool:
-        outputs = self.design.outputs
-        return outputs == 1 or outputs * self.design.dense <= MOST_COUPLED
 
     def null_model(self) -> Floats:
         """The best fit without terms."""
@@ -128,29 +121,15 @@ class Objective:
     def hessians(self, theta: Floats, fits: Ints | slice = slice(None)) -> Floats:
         """The mean loss's over the dense columns, without the penalty, in one pass. `theta` holds
         only `fits`."""
-        share, coupled = self.share[fits], self.coupled
+        share, coupled = self.share[fits], self.design.coupled
         return self.design.blocks.sum(
             lambda b: loss.hessians(b.x, b.raw(theta), row_weights(share, b), coupled)
         )
 
-    def bends(self, theta: Floats, fits: Ints, needed: Bools, single: bool = False) -> list[Bend]:
-        """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms), and perhaps
-        in `single` precision."""
-        share, coupled, columns = self.share[fits], self.coupled, theta.shape[-1]
+    def bends(self, theta: Floats, fits: Ints, needed: Bools) -> list[Bend]:
+        """As `hessians`, but only over each fit's `needed` columns (fits, 1 + terms)."""
+        share, of_fit = self.share[fits], Summand(self.design.coupled, theta.shape[-1]).of
         chosen = [mask[: self.design.dense].nonzero()[0] for mask in needed]
-
-        def of_fit(
-            block: DesignRows, raw: Floats, weight: Floats, used: Ints
-        ) -> tuple[Floats, Floats]:
-            x = block.x if len(used) == len(block.x) else block.x[used]
-            x = x.astype(np.float32) if single else x
-            hessian = loss.hessians(x, raw[None], weight[None], coupled)[0]
-            if not block.codes:
-                return hessian, np.zeros((len(raw), 0))
-            return hessian, block.by_level(
-                loss.variances(loss.probabilities(raw)) * weight, columns
-            )
-
         sums = self.design.blocks.sum(
             lambda block: list(
                 map(
@@ -163,14 +142,6 @@ class Objective:
             )
         )
         return [Bend(used, *totals) for used, totals in zip(chosen, sums, strict=True)]
-
-
-class Bend(NamedTuple):
-    """One fit's Hessian. Of the levels that are kept as codes, it has only the diagonal."""
-
-    columns: Ints
-    blocks: Floats  # (1, outputs × columns, the same), or (outputs, columns, columns)
-    levels: Floats  # (outputs, levels)
 
 
 def places_of(chosen: Ints, outputs: int, columns: int) -> Ints:

@@ -16,6 +16,8 @@ from logitlab.logistic.wide import RowSpace, WideNewton, alike, is_wide, joined,
 
 # Where every pass reads the table anew, so many stretches of a path advance in each.
 STRETCHES = (5, 4, 3, 2, 1)
+# A sketch solves at steps of at most so much in log λ, and interpolates through so many of them.
+SKETCH_STEP, SKETCH_POINTS = 1.05, 6
 
 
 def fit(
@@ -32,9 +34,13 @@ def fit(
 
 
 def path(
-    objective: Objective, lambdas: Sequence[float], tolerance: float = SCORING
+    objective: Objective,
+    lambdas: Sequence[float],
+    tolerance: float = SCORING,
+    start: Floats | None = None,
 ) -> Iterator[Solution]:
-    """The fits at each of the falling `lambdas`, each started from a guess made of the last few."""
+    """The fits at each of `lambdas`, each started from a guess made of the last few. They are in
+    order, and a 0 comes last."""
     penalised = np.array([lam for lam in lambdas if lam > 0])
     if is_wide(objective) and objective.is_smooth:
         groups = alike(objective)
@@ -43,11 +49,36 @@ def path(
         )
         yield from (joined(groups, solutions) for solutions in zip(*paths, strict=True))
     elif objective.design.held:
-        yield from _descend(objective, penalised, tolerance)
+        yield from _descend(objective, penalised, tolerance, start)
     else:
-        yield from _in_stretches(objective, penalised, tolerance)
+        yield from _in_stretches(objective, penalised, tolerance, start)
     if len(penalised) < len(lambdas):
         yield fit(objective.at(0.0), tolerance)
+
+
+def sketched_path(
+    objective: Objective, lambdas: Floats, tolerance: float, start: Floats | None
+) -> Iterator[Solution]:
+    """As `path`, for falling `lambdas` above 0. A ridge fit is so smooth in log λ that most of a
+    fine path can be interpolated, to about a millionth of J."""
+    places = np.log(lambdas)
+    count = max(int(np.ceil(np.ptp(places) / SKETCH_STEP)) + 1, SKETCH_POINTS)
+    if count >= len(lambdas) or not objective.is_smooth:
+        yield from path(objective, lambdas.tolist(), tolerance, start)
+        return
+    knots = np.linspace(places[-1], places[0], count)
+    solved = list(path(objective, np.exp(knots).tolist(), tolerance, start))
+    thetas = np.array([solution.theta for solution in solved])
+    converged = np.logical_and.reduce([solution.converged for solution in solved])
+    for place in places:
+        near = np.abs(knots - place).argsort(kind="stable")[:SKETCH_POINTS]
+        weights = _weights_at_zero((knots[near] - place).tolist())
+        yield Solution(np.tensordot(weights, thetas[near], 1), converged, [])
+
+
+def _weights_at_zero(places: list[float]) -> Floats:
+    """What the value at each of `places` adds to the polynomial through them all, at 0."""
+    return np.array([prod(b / (b - a) for b in places if b != a) for a in places])
 
 
 def _rotated(objective: Objective, lambdas: Floats, tolerance: float) -> list[Solution]:
@@ -61,17 +92,22 @@ def _rotated(objective: Objective, lambdas: Floats, tolerance: float) -> list[So
     ]
 
 
-def _in_stretches(objective: Objective, lambdas: Floats, tolerance: float) -> Iterator[Solution]:
+def _in_stretches(
+    objective: Objective, lambdas: Floats, tolerance: float, start: Floats | None
+) -> Iterator[Solution]:
     count, fits = next(count for count in STRETCHES if not len(lambdas) % count), len(objective)
     side_by_side = objective.fits(np.tile(np.arange(fits), count))
     steps = lambdas.reshape(count, -1).T.repeat(fits, axis=1)
-    solutions = list(_descend(side_by_side, steps, tolerance))
+    start = None if start is None else np.tile(start, (count, 1, 1))
+    solutions = list(_descend(side_by_side, steps, tolerance, start))
     for stretch in np.arange(count * fits).reshape(count, fits):
         for step in solutions:
             yield Solution(step.theta[stretch], step.converged[stretch], [])
 
 
-def _descend(objective: Objective, steps: Floats, tolerance: float) -> Iterator[Solution]:
+def _descend(
+    objective: Objective, steps: Floats, tolerance: float, start: Floats | None = None
+) -> Iterator[Solution]:
     """Each of `steps` is a λ, or one for each fit."""
     solver = solver_for(objective)
     # More points follow the curve better, but magnify the errors that a shared Hessian leaves.
@@ -80,7 +116,8 @@ def _descend(objective: Objective, steps: Floats, tolerance: float) -> Iterator[
     known: list[tuple[float, Floats]] = []
     for lam in steps:
         here = objective.at(lam)
-        start = _guess(solver, here, known) if known else first_guess(here)
+        if known or start is None:
+            start = _guess(solver, here, known) if known else first_guess(here)
         solution = solver.solve(here, start, tolerance)
         known = [*known[1 - points :], (float(here.lam[0]), solution.theta)]
         yield solution
@@ -92,10 +129,10 @@ def _guess(
     """A polynomial in log λ through the last fits, while they are close and evenly spaced."""
     ratios, last = [lam / objective.lam[0].item() for lam, _ in known], known[-1][1]
     places = list(map(log, ratios))
-    gaps = [a - b for a, b in pairwise([*places, 0.0])]
+    gaps = [abs(a - b) for a, b in pairwise([*places, 0.0])]
     if max(gaps) > min(1.2, 1.5 * min(gaps)):
         return last
-    weights = np.array([prod(b / (b - a) for b in places if b != a) for a in places])
+    weights = _weights_at_zero(places)
     thetas = np.array([theta.ravel() for _, theta in known])
     guess: Floats = (weights @ thetas).reshape(last.shape)
     if not (objective.is_smooth and isinstance(solver, Newton)):

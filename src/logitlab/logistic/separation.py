@@ -70,7 +70,7 @@ def _fit(guard: Objective, tolerance: float) -> Unpenalised:
     lowest, _ = _margin_range(guard, theta)
     kinds: list[Kind] = ["complete" if margin > 0 else "unknown" for margin in lowest]
     (fits,) = (lowest <= 0).nonzero()
-    if len(fits) and guard.coupled:
+    if len(fits) and guard.design.coupled:
         plain, start = _without_aliases(guard.at(0.0).fits(fits), theta[fits])
         proven, direction[fits] = _prove(plain, start)
         for fit, kind in zip(fits, proven, strict=True):

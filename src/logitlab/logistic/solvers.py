@@ -73,7 +73,7 @@ def _sklearn(objective: Objective, most_steps: int) -> Run:
     root = np.sqrt(objective.factor[0, free][1:])
     terms = np.hstack([block.x[free][1:] for block in blocks]).T / root
     lam = objective.lam[0] / objective.size[0]
-    model = LogisticRegression(C=1 / lam if lam else np.inf, tol=1e-10, max_iter=most_steps)
+    model = LogisticRegression(alpha=lam, tol=1e-10, max_iter=most_steps)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(terms, np.hstack([block.label for block in blocks]), sample_weight=weight)
     start = np.zeros_like(objective.null_model())

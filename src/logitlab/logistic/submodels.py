@@ -8,27 +8,26 @@ import numpy as np
 import scipy
 
 from logitlab.arrays import Floats, Ints
-from logitlab.logistic.design import Design, DesignRows
-from logitlab.logistic.inference import Submodel, inverted
+from logitlab.logistic.design import Design
+from logitlab.logistic.inference import Submodel, inverted, sums_of
 from logitlab.logistic.objective import Objective, places_of
 from logitlab.logistic.path import fit
 
 
 def separate_fits(design: Design, columns: Sequence[Ints]) -> list[Submodel]:
     """A small maximum-likelihood fit on each set of `columns`. They share every pass."""
-    null = Objective.of(design, 0.0).null_model()[0]
-    searches = [_Search(Submodel(chosen, null[:, chosen])) for chosen in columns]
-    todo = searches
+    if design.outline:
+        starts = separate_fits(design.outline, columns)
+    else:
+        null = Objective.of(design, 0.0).null_model()[0]
+        starts = [Submodel(chosen, null[:, chosen]) for chosen in columns]
+    todo = searches = list(map(_Search, starts))
     for _ in range(40):
-        sums = design.blocks.sum(partial(_sums, [search.trial for search in todo]))
+        sums = design.blocks.sum(partial(sums_of, [search.trial for search in todo]))
         todo = [search for search, at in zip(todo, sums, strict=True) if search.goes_on(*at)]
         if not todo:
             break
     return [search.trial for search in searches]
-
-
-def _sums(models: list[Submodel], block: DesignRows) -> list[tuple[float, Floats, Floats]]:
-    return [model.sums(block) for model in models]
 
 
 class _Search:

@@ -25,8 +25,8 @@ def embed(scores: Floats, perplexity: float, seed: int) -> Floats:
     start = start + np.random.default_rng(seed).normal(0, 1e-6, start.shape)  # parts equal rows
     model = TSNE(
         perplexity=perplexity,
-        early_exaggeration_iter=125,
-        n_iter=250,
+        early_exaggeration_iter=50,  # the components have already placed the clusters
+        n_iter=150,
         theta=0.8,  # coarser than the default 0.5, and as trustworthy
         initialization=np.ascontiguousarray(start),
         neighbors="exact",

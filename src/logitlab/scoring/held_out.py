@@ -15,10 +15,8 @@ def _held_sums[T](design: Design, held: Bools, measure: Callable[[int, DesignRow
     """For each row of `held`, the total of `measure` over the rows in its segments."""
 
     def of_block(block: DesignRows) -> list[T]:
-        chosen = (segments[block.segment].nonzero()[0] for segments in held)
         return [
-            measure(fit, block if len(rows) == len(block) else block[rows])
-            for fit, rows in enumerate(chosen)
+            measure(fit, block.where(segments[block.segment])) for fit, segments in enumerate(held)
         ]
 
     return design.blocks.sum(of_block)

@@ -1,6 +1,6 @@
 """Bootstrap intervals for scores, and for the differences between models on the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from logitlab.arrays import Bools, Floats, Hashes, Ints, uniform
 from logitlab.logistic.inference import Z_95
-from logitlab.scoring.scores import Scored
+from logitlab.logistic.loss import log_odds
+from logitlab.scoring.scores import Scored, known_mean, positives
 
 REPLICATES, FEWEST_REPLICATES = 1000, 200
 # Of more rows, a sample is resampled and its spread is scaled to the whole. It keeps groups whole.
 MOST_ROWS, FEWEST_GROUPS = 10_000, 500
+MOST_RANKED_ROWS = 400
 
 
 class Interval(Struct, frozen=True):
@@ -50,9 +52,10 @@ def deviations(
         student = scipy.special.stdtrit(units - 1, 0.975) / Z_95
         scale *= student * np.sqrt(units / (units - 1)) if units > 1 else np.nan
 
+    scorers = [_under_weights(model, names) for model in models]
+
     def scores(weight: Floats) -> list[Floats]:
-        tallies = [model.tally(weight, ranked="roc_auc" in names) for model in models]
-        return [np.array([tally.score(name) for tally in tallies]) for name in names]
+        return list(map(np.array, zip(*(score(weight) for score in scorers), strict=True)))
 
     replicates = int(
         np.clip(2 * REPLICATES * MOST_ROWS // len(rows), FEWEST_REPLICATES, REPLICATES)
@@ -68,6 +71,38 @@ def deviations(
     resampled = (np.concatenate(parts, axis=1) for parts in zip(*batches, strict=True))
     moved = zip(names, resampled, scores(rows.weight[None]), strict=True)
     return {name: (values - observed) * scale for name, values, observed in moved}
+
+
+def _under_weights(model: Scored, names: Sequence[str]) -> Callable[[Floats], list[Floats]]:
+    """The scores under each of some weights (resamplings, rows)."""
+    is_ranked = "roc_auc" in names
+    linear_auc = _linear_auc(model) if is_ranked and len(model) > MOST_RANKED_ROWS else None
+
+    def scores(weight: Floats) -> list[Floats]:
+        tally = model.tally(weight, ranked=is_ranked and not linear_auc)
+        return [
+            linear_auc(weight) if linear_auc and name == "roc_auc" else tally.score(name)
+            for name in names
+        ]
+
+    return scores
+
+
+def _linear_auc(model: Scored) -> Callable[[Floats], Floats]:
+    """AUC under other weights, to first order as in DeLong's test, so that no rows are ranked
+    anew."""
+    hits, ranked = positives(len(model.raw), model.label), model.tally().rankings
+    by_output = zip(ranked, log_odds(model.raw), hits, strict=True)
+    placed = np.array([ranking.placements(score, hit) for ranking, score, hit in by_output])
+    observed, sides = np.array([ranking.auc for ranking in ranked]), np.array([hits, ~hits], float)
+    measures = np.array([sides * placed, sides])
+
+    def auc(weight: Floats) -> Floats:
+        sums, totals = np.tensordot(measures, weight.T, 1)
+        means = sums / np.where(totals > 0, totals, np.nan)
+        return known_mean(means.sum(axis=0) - observed[:, None])
+
+    return auc
 
 
 def interval(value: float, moves: Floats, adjusted: bool = True) -> Interval:

@@ -73,6 +73,16 @@ class Ranking:
             np.vecdot(positive, below - negative / 2) / np.where(pairs > 0, pairs, np.nan)
         )
 
+    def placements(self, score: Floats, positive: Bools) -> Floats:
+        """For each of its own rows, the share of the other side that it is rightly ordered against.
+        Their mean on either side is the AUC."""
+        steps, at = self.steps, self.steps.score.searchsorted(score)
+        below, above = (
+            (side.cumsum() - side / 2)[at] / (side.sum() or 1.0)
+            for side in (steps.negative, steps.positive)
+        )
+        return np.where(positive, below, 1 - above)
+
     def cuts(self) -> tuple[Floats, Floats, Floats]:
         """Falling thresholds between the scores, and the true and false positives of each."""
         score, positive, negative = (rising[::-1] for rising in self.steps)

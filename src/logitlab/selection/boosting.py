@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from logitlab.arrays import Floats, Ints
-from logitlab.blocks import in_parallel
 from logitlab.dataset.batch import Batch
 from logitlab.dataset.splits import Folds
 from logitlab.features.axes import Axis
@@ -50,7 +49,9 @@ def out_of_fold(
         )
         raw[:, held] = np.atleast_2d(trees.decision_function(values[held][:, columns]).T)
 
-    in_parallel(of_fold, range(len(folds)))
+    # Not in threads: these trees swap the warning filters, which all threads share.
+    for fold in range(len(folds)):
+        of_fold(fold)
     return raw
 
 

@@ -1,7 +1,9 @@
 """A random forest's view of the terms: one forest for each fold, judged on its held-out rows."""
 
+import sys
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,36 +15,58 @@ from logitlab.logistic.design import DesignRows
 MOST_HELD_ROWS = 500
 
 
+class Growth(NamedTuple):
+    """How many rows a tree draws, and how many it needs to split a node."""
+
+    most_rows: int
+    fewest_to_split: int
+
+
+IN_FULL = Growth(sys.maxsize, 2)
+# An effect's log odds are already shaped by the label, so a tree needs few rows to judge them.
+FOR_EFFECTS = Growth(600, 10)
+
+
 def importances(
-    samples: Sequence[DesignRows], folds: Folds, trees: int, seed: int, most_rows: int | None = None
+    samples: Sequence[DesignRows], folds: Folds, trees: int, seed: int, growth: Growth = IN_FULL
 ) -> tuple[Floats, Floats]:
     """Impurity and permutation importance, each (folds, terms), from each fold's own terms of the
-    same rows. The folds share `trees`, and a tree draws at most `most_rows`."""
-    from sklearn.ensemble import RandomForestClassifier
+    same rows. The folds share `trees`."""
+    from sklearn.tree import DecisionTreeClassifier
 
     def of_fold(fold: int) -> Floats:
-        sample = samples[fold]
+        sample, random = samples[fold], np.random.default_rng([seed, fold])
         terms = np.ascontiguousarray(np.clip(sample.x[1:].T, -1e37, 1e37), np.float32)
-        train = folds.train[fold, sample.segment]
+        (train,) = folds.train[fold, sample.segment].nonzero()
         held = folds.held[fold, sample.segment].nonzero()[0][:MOST_HELD_ROWS]
-        if not (train.any() and len(held)):
+        if not (sample.weight[train].any() and sample.weight[held].any()):
             return np.zeros((2, terms.shape[1]))
-        forest = RandomForestClassifier(
-            -(-trees // len(folds)),
-            max_samples=most_rows and min(most_rows, int(train.sum())),
-            random_state=(seed + fold) % 2**32,
-        )
-        weight = sample.weight[train]
-        forest.fit(terms[train], sample.label[train], weight / weight.mean())
-        grown = [tree.tree_ for tree in forest.estimators_]
+        chances = sample.weight[train] / sample.weight[train].sum()
+        (classes, firsts), grown = np.unique(sample.label[train], return_index=True), []
+        # scikit-learn's own forest would spend more on checking each tree than on growing it.
+        for _ in range(-(-trees // len(folds))):
+            counts = random.multinomial(min(growth.most_rows, len(train)), chances)
+            # A row of each class, if only with no weight, gives all trees the same outputs.
+            is_drawn = counts > 0
+            is_drawn[firsts] = True
+            tree = DecisionTreeClassifier(
+                min_samples_split=growth.fewest_to_split,
+                max_features="sqrt",
+                random_state=int(random.integers(2**31)),
+            )
+            rows = train[is_drawn]
+            tree.fit(terms[rows], sample.label[rows], counts[is_drawn] * 1.0, check_input=False)
+            grown.append(tree.tree_)
         impurity = sum(tree.compute_feature_importances() for tree in grown) / len(grown)
-        truth = 1.0 * (sample.label[held, None] == forest.classes_)
-        shuffled = np.random.default_rng([seed, fold]).permutation(held)
+        truth = 1.0 * (sample.label[held, None] == classes)
+        shuffled = random.permutation(held)
         return np.array(
             [impurity, brier_rise(grown, terms[held], terms[shuffled], truth, sample.weight[held])]
         )
 
-    impurity, permutation = np.stack(in_parallel(of_fold, range(len(folds))), axis=1)
+    # scikit-learn swaps the warning filters, and threads may swap them back out of order.
+    with warnings.catch_warnings():
+        impurity, permutation = np.stack(in_parallel(of_fold, range(len(folds))), axis=1)
     return impurity, permutation
 
 

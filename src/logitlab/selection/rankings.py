@@ -17,8 +17,6 @@ from logitlab.selection import forest, information, lasso
 HALVED = 2000
 EFFECTS_ONE_BY_ONE = 40
 LASSO_ENTRIES = 30
-# An effect's log odds are already shaped by the label, so a tree needs few rows to judge them.
-ROWS_PER_TREE = 1000
 
 
 def elimination_sizes(units: int, fewest: int = 1, one_by_one: int = 120) -> list[int]:
@@ -114,7 +112,7 @@ def rank_units(
         information.of_terms(rows.x[1:], rows.label, rows.weight, seed) for rows in trained_on
     ]
     impurity, permutation = forest.importances(
-        samples[1:], study.folds, trees, seed, None if are_plain else ROWS_PER_TREE
+        samples[1:], study.folds, trees, seed, forest.IN_FULL if are_plain else forest.FOR_EFFECTS
     )
     present = selection.survival < len(selection.sizes)
     scores = {
@@ -133,7 +131,7 @@ def rank_units(
 def _entry_order(sample: DesignRows, segments: Bools, study: Study, enough: int) -> Floats:
     design = Design.of(Blocks.of([sample]), np.zeros(len(sample.x) - 1), *study.design.totals.shape)
     return lasso.entry_order(
-        Objective.of(design, 1.0, train=segments[None]), enough, study.tolerance
+        Objective.of(design, 1.0, train=segments[None]), enough, study.ranking_tolerance
     )
 
 
