@@ -18,6 +18,7 @@ SUITES = (
     "cluster",
     "serving",
     "export",
+    "verdicts",
 )
 
 if __name__ == "__main__":

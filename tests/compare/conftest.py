@@ -31,6 +31,7 @@ class History:
             *section, name = key.split(".")
             (params.setdefault(section[0], {}) if section else params)[name] = value
         YAML().dump(params, self.folder / "params.yaml")
+        settings.pop("diff.fail_on", None)  # a run refuses it
         model = shipped(Path(path), None, settings)
         model.save(self.folder / "reports/model.json")
         return model

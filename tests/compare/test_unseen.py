@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from numpy.testing import assert_allclose
 from scipy.special import expit
 from support import customers, worked
@@ -168,8 +169,6 @@ def test_the_cause_is_named_where_no_rows_can_serve(after, then, now, cause, tmp
 
 
 def test_a_model_must_have_its_checksum_and_its_score(tmp_path):
-    from msgspec.structs import replace
-
     side, _, model = trained(FRAME, {}, tmp_path / "base.csv")
     source, training = side(Tables(tmp_path)).reading.source, model.training
     for forged in (

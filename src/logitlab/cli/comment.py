@@ -5,7 +5,7 @@ from argparse import Namespace
 from logitlab.compare.comparison import compare
 from logitlab.compare.github import PullRequest
 from logitlab.compare.markdown import comment_text
-from logitlab.compare.revisions import WORKSPACE, Revision, git
+from logitlab.compare.revisions import WORKSPACE, Revision, project_folder
 from logitlab.compare.staleness import changed_results
 from logitlab.runner.project import Project
 
@@ -19,7 +19,7 @@ def main(arguments: Namespace) -> int:
     gate = Project.here().settings({}).diff
     request = PullRequest.current() if arguments.post or not arguments.base else None
     base = Revision.named(arguments.base or (request.base if request else ""))
-    head, project = Revision.named("HEAD"), git("rev-parse", "--show-prefix").decode().strip("/\n")
+    head, project = Revision.named("HEAD"), project_folder()
     obstacle = STALE if changed_results(head, Revision.named(WORKSPACE)) else None
     comparison = compare(base, head, gate, obstacle)
     print(text := comment_text(comparison, base, head, project))

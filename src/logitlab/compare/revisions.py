@@ -38,6 +38,11 @@ def commit_of(name: str) -> str:
     return asked.decode().strip()
 
 
+def project_folder() -> str:
+    """From the top of its repository."""
+    return git("rev-parse", "--show-prefix").decode().strip("/\n")
+
+
 def _experiment(name: str) -> str:
     """DVC keeps them as refs/exps/<their baseline's hash, split after two digits>/<name>."""
     lines = git("for-each-ref", "--format=%(objectname) %(refname)", "refs/exps").decode()
@@ -123,13 +128,20 @@ class Revision:
         """Copy a table as it was then into `folder`: from Git, or from DVC's cache or remote."""
         if not self.commit or Path(path).is_absolute():
             return None
-        from dvc.exceptions import DvcException
+        copy = folder / Path(path).name
+        if content := self.read(path):
+            copy.write_bytes(content)
+            return copy
+        from dvc.fs import GitFileSystem
         from dvc.repo import Repo
 
-        copy = folder / Path(path).name
-        with suppress(DvcException, OSError), Repo() as now:
+        # Each kind of remote has errors of its own, as for credentials that a fork's run lacks.
+        with suppress(Exception), Repo() as now:
             # Today's cache and remotes, which the revision may not have known yet.
             config = {section: now.config[section] for section in ("cache", "core", "remote")}
-            with Repo(now.root_dir, rev=self.commit, config=config) as then:
+            # `Repo(rev=...)` would look for the project at the top of the repository.
+            files = GitFileSystem(scm=now.scm, rev=self.commit)
+            with Repo(f"/{project_folder()}", files, scm=now.scm, config=config) as then:
                 then.dvcfs.get(Path(path).as_posix(), str(copy), recursive=True)
-        return copy if copy.exists() else None
+            return copy
+        return None
