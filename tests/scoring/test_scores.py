@@ -88,3 +88,10 @@ def test_many_variants_aucs_are_scikit_learns(classes, exact_rows, error, monkey
             y[held], score, multi_class="ovr", sample_weight=weight[held]
         )
         assert aucs[fold, variant] == pytest.approx(expected, abs=error)
+
+
+def test_alike_rows_tie_although_their_last_bits_differ():
+    score, positive = np.array([0.1 + 0.2, 0.3, 2.0]), np.array([True, False, True])
+    ranking = Ranking.of(score, positive, np.ones(3))
+    assert ranking.auc == 0.75
+    assert ranking.placements(score, positive).tolist() == [0.5, 0.75, 1.0]

@@ -11,6 +11,8 @@ from logitlab.logistic.loss import sigmoid
 
 # On more rows than this, scores are rounded to eight bits and counted, so memory stays bounded.
 MOST_EXACT_ROWS = 500_000
+# Alike rows can differ by this much, since a matrix product sums its last rows in another order.
+LAST_BITS = 1e-13
 
 
 class Steps(NamedTuple):
@@ -58,7 +60,7 @@ class Ranking:
         )
         order = score.argsort()
         score, sides = score.take(order), [side.take(order, axis=-1) for side in sides]
-        if (tied := score[1:] == score[:-1]).any():
+        if (tied := score[1:] <= score[:-1] + LAST_BITS).any():
             (starts,) = np.r_[True, ~tied].nonzero()
             score, sides = score[starts], [np.add.reduceat(side, starts, -1) for side in sides]
         return Steps(score, *sides)
@@ -76,7 +78,7 @@ class Ranking:
     def placements(self, score: Floats, positive: Bools) -> Floats:
         """For each of its own rows, the share of the other side that it is rightly ordered against.
         Their mean on either side is the AUC."""
-        steps, at = self.steps, self.steps.score.searchsorted(score)
+        steps, at = self.steps, self.steps.score.searchsorted(score, "right") - 1
         below, above = (
             (side.cumsum() - side / 2)[at] / (side.sum() or 1.0)
             for side in (steps.negative, steps.positive)
