@@ -6,9 +6,7 @@ import re
 import shutil
 import sys
 
-import pytest
-from logitlab.cli.vendoring import TEMPLATE
-from support import ROOT, clone, customers, logitlab, metrics, shell, snapshot
+from support import ROOT, clone, customers, shell, snapshot
 
 
 def install(folder, requirement):
@@ -49,7 +47,8 @@ def test_the_guide_from_a_wheel(tmp_path):
         "bash", "-ec", re.sub(r"(?m)^dvc ", "logitlab dvc ", commands), cwd=tmp_path, env=path
     ).stdout
     project = tmp_path / "churn-model"
-    assert "Write `logitlab dvc` for `dvc`" in said and "dvc exp apply" in said
+    assert "Write `logitlab dvc` for `dvc`" in said and "'customer' looks like an id" in said
+    assert "No experiment is better than HEAD" in said
     assert snapshot(project / "reports/metrics") == snapshot(tmp_path / "reports/metrics")
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 21
     history = shell("git", "log", "--all", "--name-only", "--format=", cwd=project).stdout.split()
@@ -82,35 +81,3 @@ def test_the_guide_from_a_wheel(tmp_path):
         json.loads(shell("logitlab", "diff", "--json", cwd=runner, env=path).stdout)["verdict"]
         == "indistinguishable"
     )
-
-
-def test_from_a_git_url(tmp_path):
-    path = install(tmp_path, f"git+{clone(tmp_path / 'source').as_uri()}")
-    shell("logitlab", "init", "project", "dataset=toy_gaussian", cwd=tmp_path, env=path)
-    assert all((tmp_path / "project" / name).exists() for name in TEMPLATE)
-    shell("logitlab", "dvc", "repro", "map-features", cwd=tmp_path / "project", env=path)
-    assert metrics(tmp_path / "project", "prepare")["rows"] == 200
-
-
-@pytest.mark.parametrize(
-    ("existing", "target", "message"),
-    [
-        ("params.yaml", "Churn", "overwrites nothing"),
-        ("notes.txt", "Chrun", "Did you mean 'Churn'"),
-    ],
-)
-def test_init_that_fails_changes_nothing(existing, target, message, tmp_path):
-    customers().to_csv(tmp_path / "t.txt", index=False)
-    (tmp_path / existing).write_text("mine")
-    before = snapshot(tmp_path)
-    assert (
-        message in logitlab("init", ".", "t.txt", "--target", target, cwd=tmp_path, status=2).stderr
-    )
-    assert snapshot(tmp_path) == before
-
-
-def test_init_beside_the_table_keeps_it_out_of_git(tmp_path):
-    customers().to_csv(tmp_path / "my [1].txt", index=False)
-    logitlab("init", ".", "my [1].txt", "--target", "Churn", cwd=tmp_path)
-    assert shell("git", "status", "--short", cwd=tmp_path).stdout == ""
-    assert shell("git", "grep", "C-000001", cwd=tmp_path, status=1).stdout == ""

@@ -146,6 +146,7 @@ def test_a_long_setting_and_a_notebooks_backend_do_no_harm(tmp_path):
         "run", "dataset=toy_gaussian", f"data.missing=[{marks}]", *QUICK, cwd=tmp_path, env=notebook
     )
     assert list(tmp_path.glob("reports/figures/**/*.png"))
+    assert "synthetic" in (tmp_path / "reports/report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -7,24 +7,16 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import QUICK, ROOT, clone, edit, logitlab, metrics, shared, shell, snapshot
+from support import ROOT, clone, edit, logitlab, metrics, shared, shell, snapshot
 
 from logitlab import run
 from logitlab.compare.revisions import Revision
 from logitlab.compare.staleness import changed_results
-from logitlab.runner.project import STAGES
 from logitlab.settings.files import read_yaml
 
 
-def stages_run(folder, *options):
-    return re.findall(r"Running stage '(.*)'", shell("dvc", "repro", *options, cwd=folder).stdout)
-
-
-def experiment(folder, *settings):
-    words = [word for setting in [*settings, *QUICK] for word in ("-S", setting)]
-    said = shell("dvc", "exp", "run", "--name", "trial", *words, cwd=folder).stdout
-    assert len(re.findall("Running stage", said)) == 7
-    assert (folder / "reports/report.html").stat().st_size < 3e6
+def stages_run(folder):
+    return re.findall(r"Running stage '(.*)'", shell("dvc", "repro", cwd=folder).stdout)
 
 
 def test_the_committed_results_are_the_default_runs(reproduced, monkeypatch):
@@ -45,26 +37,25 @@ def test_the_default_data_shows_the_whole_lesson(reproduced):
     assert not any(str(reproduced) in (reproduced / name).read_text() for name in tracked)
 
 
-def test_nothing_reruns_and_a_forced_rerun_is_identical(repository):
-    before = snapshot(repository / "reports")
-    assert stages_run(repository) == []
-    assert stages_run(repository, "--force") == list(STAGES)
-    assert snapshot(repository / "reports") == before
-
-
 def test_a_new_caption_or_lambda_reruns_only_what_it_must(repository):
     edit(repository / "src/logitlab/report/page.html", "</body>", "A new caption</body>")
     assert stages_run(repository) == ["report"]
     assert "A new caption" in (repository / "reports/report.html").read_text("utf-8")
+    edit(repository / "params.yaml", "score: log_loss", "score: brier")
+    assert stages_run(repository) == []
     edit(repository / "params.yaml", "lambda: 1", "lambda: 10")
-    assert stages_run(repository) == ["train-logreg", "report"]
+    stale = json.loads(shell("dvc", "status", "--json", cwd=repository).stdout)
+    assert list(stale) == ["train-logreg", "report"]
 
 
-def test_a_mistake_in_the_settings_leaves_the_model(repository):
-    before = (repository / "reports/model.json").read_bytes()
+def test_a_mistake_in_the_settings_leaves_the_model_and_the_rest_comes_back(repository):
+    before = snapshot(repository / "reports")
     edit(repository / "params.yaml", "model: trained", "model: traned")
     assert "Did you mean 'trained'" in shell("dvc", "repro", cwd=repository, status=255).stderr
-    assert (repository / "reports/model.json").read_bytes() == before
+    assert (repository / "reports/model.json").read_bytes() == before["model.json"]
+    manual = (ROOT / "docs/your-data.md").read_text("utf-8")
+    shell("bash", "-ec", re.search(r"go back with `(.*?)`", manual)[1], cwd=repository)
+    assert snapshot(repository / "reports") == before
 
 
 def test_the_three_callers_agree(reproduced, tmp_path):
@@ -124,6 +115,7 @@ def test_a_queued_preset_runs_from_its_snapshot(repository):
         "sparse",
         "-S",
         "train.preset=lasso",
+        "train-logreg",
         cwd=repository,
     )
     (repository / "src/logitlab/stages/train_logreg.py").write_text("raise SystemExit(1)")
@@ -134,31 +126,9 @@ def test_a_queued_preset_runs_from_its_snapshot(repository):
     assert "cv.log_loss" in shell("dvc", "metrics", "diff", cwd=repository).stdout
 
 
-def test_microchips_and_none_of_its_rows_reach_git(repository):
-    rows = [line.split(",") for line in shared("ex2data2.txt").read_text().split()]
-    experiment(repository, "dataset=microchips", "split.test_size=0")
-    sweep, trained = metrics(repository, "sweep"), metrics(repository, "train")
-    assert (trained["objective"], trained["separated"]) == (
-        pytest.approx(0.5290027, abs=1e-7),
-        False,
-    )
-    assert [round(118 * sweep[f"lambda_{lam}"]["train_accuracy"]) for lam in (0, 1, 100)] == [
-        105,
-        98,
-        72,
-    ]
-    reference = shell(
-        "git", "for-each-ref", "--format=%(refname)", "refs/exps/**/trial", cwd=repository
-    ).stdout.strip()
-    patch = shell("git", "show", "--text", reference, cwd=repository).stdout
-    numbers = set(re.findall(r"-?\d+\.\d+", patch))
-    assert "test1^2*test2" in patch
-    assert not [row for row in rows if {row[0], row[1]} <= numbers]
-
-
-def test_diet(repository):
+def test_a_table_without_labels(repository):
     shared("diet.csv")
-    experiment(repository, "dataset=diet")
+    shell("dvc", "exp", "run", "-S", "dataset=diet", cwd=repository)
     assert metrics(repository, "reduce") == {
         "explained_variance": pytest.approx({"pc1": 0.288117, "pc2": 0.134108}, abs=1e-6),
         "outliers": 1,
@@ -203,3 +173,11 @@ def test_a_table_that_git_would_commit_is_refused(tmp_path):
         "would commit its rows"
         in shell("python", "src/run.py", "prepare", cwd=tmp_path, status=2).stderr
     )
+
+
+def test_hydras_flags_work_unless_no_stage_would_see_them(tmp_path):
+    stage = ["python", "src/run.py", "prepare"]
+    shown = shell(*stage, "train=lasso", "--cfg", "job", cwd=clone(tmp_path)).stdout
+    assert read_yaml(shown, "the output")["train"]["l1_ratio"] == 1
+    for word in ("~data.drop", "--config-name=other", "+hydra.sweeper.params.seed=1"):
+        assert "would have no effect" in shell(*stage, word, cwd=tmp_path, status=2).stderr

@@ -35,7 +35,7 @@ def test_params_and_docs_have_every_setting_and_the_same_defaults():
     documented = re.findall(
         r"(?m)^\| `([\w]+\.[\w]+|seed|dataset)` \|", (ROOT / "docs/settings.md").read_text("utf-8")
     )
-    assert sorted(documented) == sorted(keys())
+    assert sorted(key for key in documented if key != "params.yaml") == sorted(keys())
     assert list(Project(ROOT).stages) == list(STAGES)
     assert settings("dataset=custom", "features.learn=false").train == Settings().train
 

@@ -1,13 +1,15 @@
 """The values that the courses publish, and that statsmodels and scikit-learn recompute."""
 
+import re
+
 import pytest
 from numpy.testing import assert_allclose
-from support import shared
+from support import QUICK_SETTINGS, shared, worked
 
 import logitlab
+from logitlab.model.file import encode
 
-QUICK = {"reduce.tsne_rows": 100, "select.trees": 10, "sweep.path_length": 12}
-ALL_ROWS = QUICK | {"split.test_size": 0}
+ALL_ROWS = QUICK_SETTINGS | {"split.test_size": 0}
 
 
 def test_admissions():
@@ -20,6 +22,21 @@ def test_admissions():
     assert_allclose(analysis.tables["coefficients"].coefficient, coefficients, rtol=1e-8)
     errors = [5.79855218057, 0.0480006519983, 0.0486250434995]
     assert_allclose(analysis.tables["odds_ratios"].std_error, errors, rtol=1e-8)
+
+
+def test_microchips_and_none_of_its_rows_are_in_a_tracked_file():
+    rows = [line.split(",") for line in shared("ex2data2.txt").read_text().split()]
+    analysis = logitlab.run(settings=ALL_ROWS | {"dataset": "microchips"})
+    sweep, trained = analysis.metrics["sweep"], analysis.metrics["train"]
+    assert trained["objective"] == pytest.approx(0.5290027, abs=1e-7)
+    assert not trained["separated"]
+    right = [round(118 * sweep[f"lambda_{lam}"]["train_accuracy"]) for lam in (0, 1, 100)]
+    assert right == [105, 98, 72]
+    tables = [table.to_csv() for table in analysis.tables.values()]
+    tracked = "".join([*tables, repr(analysis), encode(analysis.model).decode()])
+    numbers = set(re.findall(r"-?\d+\.\d+", tracked))
+    assert "test1^2*test2" in tracked
+    assert not [row for row in rows if {row[0], row[1]} <= numbers]
 
 
 def test_titanic():
@@ -35,7 +52,7 @@ def test_titanic():
 
 
 def test_digits():
-    analysis = logitlab.run(settings=QUICK | {"dataset": "digits"})
+    analysis = logitlab.run(settings=QUICK_SETTINGS | {"dataset": "digits"})
     assert set(analysis.tables["coefficients"]["class"]) == set("0123456789")
     assert analysis.figures["components"].width > 0
     assert analysis.metrics["train"]["test"]["accuracy"] > 0.95
@@ -43,6 +60,5 @@ def test_digits():
 
 @pytest.mark.parametrize(("name", "terms"), [("toy_gaussian", 2), ("toy_ring", 27)])
 def test_toy_sets(name, terms):
-    analysis = logitlab.run(settings=QUICK | {"dataset": name})
-    assert analysis.metrics["features"]["terms"] == terms
-    assert "synthetic" in repr(analysis)
+    workspace = worked(None, None, {"dataset": name}, until="map-features")
+    assert len(workspace.problem.mapping.terms) == terms
