@@ -101,6 +101,11 @@ def connect(engine: Compute) -> Iterator[Cluster]:
         )
         try:
             client = Client(target, timeout=engine.timeout, set_as_default=False)
+        except TypeError as error:  # Dask's, for want of an SSL context
+            raise UserError(
+                f"engine.address={engine.address} needs a certificate. Name its files in Dask's "
+                "own settings: distributed.comm.tls.ca-file, .client.cert and .client.key."
+            ) from error
         except (OSError, ValueError) as error:
             raise UserError(
                 f"No Dask scheduler answers at engine.address={engine.address}: {error}"

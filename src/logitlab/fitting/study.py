@@ -141,11 +141,11 @@ class Study:
             return thresholds
         held_out = tallies(self.design, theta[1:], folds.held, thresholds[1:])
         # A fold's accuracy must not come from a threshold that was fitted to its own labels.
-        for fit, train in enumerate(folds.whole_and_train):
+        for twin, train in enumerate(folds.whole_and_train):
             (inside,) = (folds.held & train).any(axis=1).nonzero()
             if len(inside):
                 pooled = reduce(add, (held_out[fold].pooled for fold in inside))
-                thresholds[fit] = threshold.choose(pooled)
+                thresholds[twin] = threshold.choose(pooled)
         return thresholds
 
     def baseline(self) -> Candidate:

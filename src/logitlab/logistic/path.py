@@ -14,7 +14,7 @@ from logitlab.logistic.objective import Objective
 from logitlab.logistic.separation import fit_unpenalised
 from logitlab.logistic.wide import RowSpace, WideNewton, alike, is_wide, joined, solver_for
 
-# Where every pass reads the table anew, so many stretches of a path advance in each.
+# On a large table, so many stretches of a path advance in each pass.
 STRETCHES = (5, 4, 3, 2, 1)
 # A sketch solves at steps of at most so much in log λ, and interpolates through so many of them.
 SKETCH_STEP, SKETCH_POINTS = 1.05, 6
@@ -48,7 +48,7 @@ def path(
             lambda fits: _rotated(objective.fits(fits), penalised, tolerance), groups
         )
         yield from (joined(groups, solutions) for solutions in zip(*paths, strict=True))
-    elif objective.design.held:
+    elif objective.design.held and not objective.design.outline:
         yield from _descend(objective, penalised, tolerance, start)
     else:
         yield from _in_stretches(objective, penalised, tolerance, start)
