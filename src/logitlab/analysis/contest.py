@@ -64,21 +64,23 @@ class Contest(Struct, frozen=True):
     @property
     def advice(self) -> Advice | None:
         shipped = self.shipped
-        options = [own for own in self.changes if own.base == shipped]
+        options = [change for change in self.changes if change.base == shipped]
         options += [
-            Change(shipped, own.base, -own.log_loss) for own in self.changes if own.other == shipped
+            Change(shipped, change.base, -change.log_loss)
+            for change in self.changes
+            if change.other == shipped
         ]
-        if better := [own for own in options if self.verdict(own) == "better"]:
-            return Advice("better", min(better, key=lambda own: own.log_loss.value))
-        for own in options:
-            is_smaller = self.contenders[own.other].size < self.contenders[shipped].size
+        if better := [change for change in options if self.verdict(change) == "better"]:
+            return Advice("better", min(better, key=lambda change: change.log_loss.value))
+        for change in options:
+            is_smaller = self.contenders[change.other].size < self.contenders[shipped].size
             if (
-                own.other == "selected"
+                change.other == "selected"
                 and is_smaller
-                and own.log_loss.high < ABOUT_AS_WELL
-                and self.verdict(own) != "worse"
+                and change.log_loss.high < ABOUT_AS_WELL
+                and self.verdict(change) != "worse"
             ):
-                return Advice("smaller", own)
+                return Advice("smaller", change)
         return None
 
 
@@ -98,15 +100,15 @@ def hold_contest(
         "selected": study.judge(swept.best, selected.theta),
     }
     contenders = {}
-    for name, own in candidates.items():
+    for name, candidate in candidates.items():
         test = trained.test
         if test and name != "trained":
-            test = assess(fitted(problem, own), unseen_rows(dataset, test=True))
-        effects = sum(bool(len(terms)) for terms in terms_of(structure, own.theta[0]))
+            test = assess(fitted(problem, candidate), unseen_rows(dataset, test=True))
+        effects = sum(bool(len(terms)) for terms in terms_of(structure, candidate.theta[0]))
         contenders[name] = Contender(
-            own, effects if structure.is_learned else int(own.used.sum()), test
+            candidate, effects if structure.is_learned else int(candidate.used.sum()), test
         )
-    models = [fitted(problem, own) for own in candidates.values()]
+    models = [fitted(problem, candidate) for candidate in candidates.values()]
     moves = resampled(models, unseen_rows(dataset, test=False), ["log_loss"])["log_loss"]
     changes = [
         Change(

@@ -40,20 +40,20 @@ def files(odds: Odds, classes: int) -> Files:
     # Firth's estimates come from a general optimiser, which leaves fewer digits certain.
     digits = 4 if odds.is_firth else EXACT
     rows = []
-    for own in odds.ratios:
+    for ratio in odds.ratios:
         with np.errstate(over="ignore"):
-            ratios, crude = np.exp([own.value, own.low, own.high]), np.exp(own.crude)
-        numbers = plain([own.value, own.error, *ratios], digits)
+            ratios, crude = np.exp([ratio.value, ratio.low, ratio.high]), np.exp(ratio.crude)
+        numbers = plain([ratio.value, ratio.error, *ratios], digits)
         rows.append(
             (
-                own.term,
+                ratio.term,
                 *numbers,
-                plain(own.p_value, min(digits, 7)),
-                own.reference,
-                _method(odds, own),
+                plain(ratio.p_value, min(digits, 7)),
+                ratio.reference,
+                _method(odds, ratio),
                 *plain(crude, 7),
-                own.rows,
-                own.outcome,
+                ratio.rows,
+                ratio.outcome,
             )
         )
     blank = (None,) * 6
@@ -63,8 +63,8 @@ def files(odds: Odds, classes: int) -> Files:
     rows = rows or [(None, *blank, None, f"withheld: {why_withheld(odds)}", *blank[:5])]
     test = "Wald" if odds.tests_are_wald else "likelihood ratio"
     tests = [
-        (own.name, round(own.statistic, 4), own.freedom, plain(own.p_value, 4), test)
-        for own in odds.tests
+        (column.name, round(column.statistic, 4), column.freedom, plain(column.p_value, 4), test)
+        for column in odds.tests
     ]
     return {
         "tables/odds_ratios.csv": by_columns(HEADER if classes > 2 else HEADER[:-1], rows),

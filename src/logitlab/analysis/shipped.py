@@ -109,8 +109,8 @@ class Shipped(Struct, frozen=True):
         contest, classes = self.contest, self.model.classes
         estimates = {name: contest.estimate(name) for name in contest.contenders}
         metrics = {
-            name: {"roc_auc": own.roc_auc, "log_loss": own.log_loss}
-            for name, own in estimates.items()
+            name: {"roc_auc": scores.roc_auc, "log_loss": scores.log_loss}
+            for name, scores in estimates.items()
         }
         return {
             "model.json": file.encode(self.model),
@@ -182,14 +182,14 @@ def ship(
 
 def _with_scores(model: Model, contender: Contender, nested: bool, raised: list[Alarm]) -> Model:
     candidate, test = contender.candidate, contender.test
-    ends = {name: (own.low, own.high) for name, own in test.overall.items()} if test else {}
+    ends = {name: (known.low, known.high) for name, known in test.overall.items()} if test else {}
     training = replace(
         model.training,
         nested=nested,
         cv=plain(brief(candidate.cv) | {"brier": candidate.cv.brier}),
         folds={name: plain([getattr(fold, name) for fold in candidate.folds]) for name in OVERALL},
-        test=plain({name: own.value for name, own in test.overall.items()}) if test else {},
-        test_intervals={name: tuple(plain(own, 4)) for name, own in ends.items()},
+        test=plain({name: known.value for name, known in test.overall.items()}) if test else {},
+        test_intervals={name: tuple(plain(pair, 4)) for name, pair in ends.items()},
         alarms=[Raised(alarm.kind, alarm.columns) for alarm in raised],
     )
     return replace(model, training=training)
@@ -212,14 +212,18 @@ def _beside_trees(
         )
         smaller = smaller.without(~candidate.theta[..., 1:].any(axis=1) & ~mapping.bounded)
         scorer = with_fields(scorer, theta=fit(smaller, 1e-6, candidate.theta).theta)
-    own = scorer.score(sample[is_known])
+    readable = scorer.score(sample[is_known])
     trees = Scored(
-        raw := selected.boosted[:, is_known], predicted(raw), own.label, own.weight, own.group
+        raw := selected.boosted[:, is_known],
+        predicted(raw),
+        readable.label,
+        readable.weight,
+        readable.group,
     )
-    moves = intervals.deviations([own, trees], ["log_loss"], len(own), dataset.prepared.seed)[
-        "log_loss"
-    ]
-    theirs, ours = trees.tally().scores(), own.tally().scores()
+    moves = intervals.deviations(
+        [readable, trees], ["log_loss"], len(readable), dataset.prepared.seed
+    )["log_loss"]
+    theirs, ours = trees.tally().scores(), readable.tally().scores()
     return Trees(
         len(sample), theirs, ours, intervals.difference(theirs.log_loss - ours.log_loss, moves)
     )

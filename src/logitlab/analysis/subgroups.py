@@ -74,12 +74,12 @@ def break_down(model: Scorer, rows: Rows, sample: Batch, column: Column) -> Brea
     bins = bins_of(column, cells, QUARTERS, MOST_LEVELS)
     names, places = bin_names(bins, column), np.arange(len(bins.rows))[:, None]
     if not isinstance(cells, Words) and column.kind == "number":
-        own = (cells[mask] for mask in bins.places(cells) == places)
+        by_range = (cells[mask] for mask in bins.places(cells) == places)
         names = [
             column.spelled(values[0])
             if len(values) >= FEWEST_SHARING and np.ptp(values) == 0
             else name
-            for name, values in zip(names, own, strict=True)
+            for name, values in zip(names, by_range, strict=True)
         ]
     assessed = assess_subgroups(
         model,
@@ -90,7 +90,12 @@ def break_down(model: Scorer, rows: Rows, sample: Batch, column: Column) -> Brea
     # The scores of a handful of rows would tell their labels.
     groups = zip(names, assessed, strict=True)
     return Breakdown(
-        column.name, {name: own for name, own in groups if own and own.rows >= FEWEST_SHARING}
+        column.name,
+        {
+            name: assessment
+            for name, assessment in groups
+            if assessment and assessment.rows >= FEWEST_SHARING
+        },
     )
 
 
@@ -107,15 +112,15 @@ def as_table(breakdowns: Sequence[Breakdown]) -> dict[str, list[object]]:
         (
             breakdown.column,
             group,
-            own.rows,
-            own.is_small,
+            assessment.rows,
+            assessment.is_small,
             *(
-                getattr(own.overall[name], end)
+                getattr(assessment.overall[name], end)
                 for name in scores
                 for end in ("value", "low", "high")
             ),
         )
         for breakdown in breakdowns
-        for group, own in breakdown.groups.items()
+        for group, assessment in breakdown.groups.items()
     ]
     return dict(plain(by_columns(header, rows), 4))

@@ -61,14 +61,20 @@ class Analysis:
         """Such as `metrics["train"]["cv"]["roc_auc"]`."""
         files = self._files.items()
         return {
-            Path(name).stem: plain(own, 17) for name, own in files if name.startswith("metrics/")
+            Path(name).stem: plain(content, 17)
+            for name, content in files
+            if name.startswith("metrics/")
         }
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Such as `tables["effects"]`, `tables["odds_ratios"]` or `tables["roc"]`."""
         files = self._files.items()
-        return {Path(name).stem: pd.DataFrame(own) for name, own in files if name.endswith(".csv")}
+        return {
+            Path(name).stem: pd.DataFrame(content)
+            for name, content in files
+            if name.endswith(".csv")
+        }
 
     @cached_property
     def figures(self) -> dict[str, Image]:
@@ -98,8 +104,10 @@ class Analysis:
 
     @cached_property
     def _files(self) -> Files:
-        records = (own for own in self._workspace.records.values() if own is not self._publication)
-        return {name: own for record in records for name, own in record.files().items()}
+        records = (
+            record for record in self._workspace.records.values() if record is not self._publication
+        )
+        return {name: content for record in records for name, content in record.files().items()}
 
 
 def run(
@@ -111,11 +119,11 @@ def run(
     `target` is the column to predict. `settings` has keys of `params.yaml`, dotted or by section.
     A mistake in any of them raises `logitlab.UserError`, which is a `ValueError`.
 
-    >>> found = logitlab.run(frame, "Churn", settings={"train.lambda": 10, "data.drop": ["id"]})
-    >>> found.metrics["train"]["cv"]["roc_auc"]
-    >>> found.tables["importance"]
-    >>> found.model.predict(new_rows)
-    >>> found.save("results")
+    >>> analysis = logitlab.run(frame, "Churn", settings={"train.lambda": 10})
+    >>> analysis.metrics["train"]["cv"]["roc_auc"]
+    >>> analysis.tables["importance"]
+    >>> analysis.model.predict(new_rows)
+    >>> analysis.save("results")
     """
     return Analysis(work(table, target, settings or {}))
 

@@ -65,7 +65,7 @@ def _evidence_at(view: View, side: int) -> Ints:
         places = np.searchsorted(seen, values).clip(max=len(seen) - 1)
         return np.where(seen[places] == values, places, -1)
     same = np.isclose(values[:, None], seen, equal_nan=True)
-    return np.where(same.any(axis=1), same.argmax(axis=1), -1)
+    return np.asarray(np.where(same.any(axis=1), same.argmax(axis=1), -1))
 
 
 def _levels(view: View, names: dict[int, str]) -> tuple[Any, ...]:

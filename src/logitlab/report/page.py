@@ -38,12 +38,12 @@ class Page:
     def markdown(self) -> str:
         parts = [f"# {markdown(self.title)}"]
         parts += [
-            f"> **{own.title}.** {markdown(own.detail)} What to do: {markdown(own.remedy)}"
-            for own in self.alerts
+            f"> **{alert.title}.** {markdown(alert.detail)} What to do: {markdown(alert.remedy)}"
+            for alert in self.alerts
         ]
         for heading, findings in self.findings.items():
             parts += (
-                [f"## {heading}", "\n".join(f"- {markdown(own.text)}" for own in findings)]
+                [f"## {heading}", "\n".join(f"- {markdown(finding.text)}" for finding in findings)]
                 if findings
                 else []
             )
@@ -68,5 +68,5 @@ class Page:
 
         lines = [bullet(f"ALARM: {alert}") for alert in self.alerts]
         for heading, findings in self.findings.items():
-            lines += [heading, *(bullet(own.text) for own in findings)] if findings else []
+            lines += [heading, *(bullet(finding.text) for finding in findings)] if findings else []
         return "\n".join(lines)

@@ -44,7 +44,7 @@ class Publication:
             picture.file: [self._drawn[panel.drawing] for panel in picture.panels]
             for picture in self.page.pictures
         }
-        several = [name for name, own in panels.items() if len(own) > 1]
+        several = [name for name, images in panels.items() if len(images) > 1]
         sheets = dict(
             zip(
                 several,
@@ -52,7 +52,7 @@ class Publication:
                 strict=True,
             )
         )
-        return {name: sheets.get(name, own[0]) for name, own in panels.items()}
+        return {name: sheets.get(name, images[0]) for name, images in panels.items()}
 
     def files(self) -> Files:
         figures = {f"figures/{name}": content for name, content in self.figures.items()}

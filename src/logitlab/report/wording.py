@@ -81,7 +81,7 @@ def p_value(value: float) -> str:
 
 
 def with_interval(known: Interval, signed: bool = False) -> str:
-    value, low, high = (score(own, signed) for own in (known.value, known.low, known.high))
+    value, low, high = (score(end, signed) for end in (known.value, known.low, known.high))
     if signed and value == low == high == "0":
         return "under 0.0001"
     return value if isnan(known.low) else f"{value} ({low} to {high})"

@@ -1,6 +1,6 @@
 """A fitted effect, with its standard error, anywhere on its axes."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Curve:
         axes: tuple[Axis, ...] = self._mapping.bases[self._mapping.owners[self._terms[0]]].axes
         return axes
 
-    def at(self, grids: list[Floats | Ints]) -> tuple[Floats, Floats]:
+    def at(self, grids: Sequence[Floats | Ints]) -> tuple[Floats, Floats]:
         """Each is (outputs, points)."""
         if self._is_coded:
             centred = self._weights - (self._weights @ self._mapping.means[self._terms])[:, None]
@@ -42,8 +42,10 @@ class Curve:
             value, error = (side[output, 0] for side in self._of(np.diff(self._columns(ends))))
         return Interval(float(value), float(value - Z_95 * error), float(value + Z_95 * error))
 
-    def _columns(self, grids: list[Any]) -> Floats:
-        return on_grid(self._mapping, self._mapping.owners[self._terms[0]], self._terms, grids)
+    def _columns(self, grids: Sequence[Floats | Ints]) -> Floats:
+        return on_grid(
+            self._mapping, self._mapping.owners[self._terms[0]], self._terms, list(grids)
+        )
 
     def _of(self, columns: Floats) -> tuple[Floats, Floats]:
         return self._weights @ columns, np.sqrt(

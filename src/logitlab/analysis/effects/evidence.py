@@ -67,7 +67,8 @@ def _histogram_edges(spread: Spread, low: float, high: float) -> Floats:
 
 def evidence_of(axis: Axis, sample: Batch, outputs: int) -> Evidence:
     values, weight = axis.values(sample.frame) * 1.0, sample.weight / sample.weight.sum()
-    edges, histogram = np.zeros((2, 0))
+    edges: Floats = np.zeros(0)
+    histogram: Floats = np.zeros(0)
     if axis.knots:
         absent, values = np.isnan(values), values.clip(axis.knots[0], axis.knots[-1])
         spread = Spread.of(values, sample.weight)

@@ -45,7 +45,7 @@ class View(Struct, frozen=True):
     @property
     def band(self) -> Floats:
         """(3, outputs, *slots): the log odds, and the ends of their 95% band."""
-        return self.log_odds + np.multiply.outer([0, -Z_95, Z_95], self.error)
+        return np.array([self.log_odds + side * Z_95 * self.error for side in (0, -1, 1)])
 
 
 def view_effects(

@@ -183,7 +183,7 @@ def _per_step(ratio: Ratio | None) -> Floats:
     """Log odds: adjusted and crude, each with its interval."""
     if not ratio:
         return np.full((2, 3), np.nan)
-    return np.multiply([(ratio.value, ratio.low, ratio.high), ratio.crude], ratio.step or 1.0)
+    return np.array([(ratio.value, ratio.low, ratio.high), ratio.crude]) * (ratio.step or 1.0)
 
 
 def _cells(line: _Line) -> list[str]:

@@ -1,7 +1,7 @@
 """Charts of scores: against each other, against λ, and against the model's size."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -147,16 +147,23 @@ def experiments(
         2.4,
     )
     is_wide = mean.max() > 8 * mean.min() > 0
-    placed = (lambda loss: np.log(np.maximum(loss, 0.7 * mean.min()))) if is_wide else np.asarray
+
+    def placed(loss: Any) -> Any:
+        return np.log(np.maximum(loss, 0.7 * mean.min())) if is_wide else loss
+
     place = np.array([distinct.index(value) for value in values])
     for at, name in enumerate(groups):
-        (own,) = (np.array(series) == name).nonzero()
-        own = own[place[own].argsort()]
-        x = place[own] + 0.04 * (at - (len(groups) - 1) / 2)
+        (members,) = (np.array(series) == name).nonzero()
+        members = members[place[members].argsort()]
+        x = place[members] + 0.04 * (at - (len(groups) - 1) / 2)
         axes.vlines(
-            x, placed((mean - error)[own]), placed((mean + error)[own]), color=colour(at), alpha=0.5
+            x,
+            placed((mean - error)[members]),
+            placed((mean + error)[members]),
+            color=colour(at),
+            alpha=0.5,
         )
-        axes.plot(x, placed(mean[own]), marker=marker(at), color=colour(at))
+        axes.plot(x, placed(mean[members]), marker=marker(at), color=colour(at))
     axes.axhline(float(placed(limit)), color=GREY, linestyle=":")
     axes.set_xticks(
         range(len(distinct)), canvas.legible(list(map(str, distinct)), max(44 // len(distinct), 5))

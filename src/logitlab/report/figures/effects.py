@@ -46,9 +46,7 @@ class Scale(NamedTuple):
     def unit(self) -> float | None:
         """Where most rows crowd at the low end, the scale is logarithmic beyond so many units."""
         knots, reached = self.edges, self.histogram.cumsum()
-        bulk = (
-            knots[1 + min(np.searchsorted(reached, 0.9 * reached[-1]), len(reached) - 1)] - knots[0]
-        )
+        bulk = knots[1 + int(reached[:-1].searchsorted(0.9 * reached[-1]))] - knots[0]
         is_crowded = (
             len(knots) > 4
             and len(self.knots) > 2
@@ -71,22 +69,24 @@ def curves(
 ) -> None:
     """`plain` has the means of some ranges, their rates as log odds against all rows', and the log
     odds of all rows."""
-    keys = [Key(own.name, colour(at)) for at, own in enumerate(series)] + [PLAIN] * bool(plain)
+    keys = [Key(effect.name, colour(at)) for at, effect in enumerate(series)] + [PLAIN] * bool(
+        plain
+    )
     note = " (compressed scale)" * bool(scale.unit)
     axes = canvas.frame(title, scale.name + note, "Odds", keys, 1.85, right=0.5 if plain else 0.14)
     fine = np.unique(np.linspace(scale.knots[:-1], scale.knots[1:], 8 if scale.unit else 2))
     x = scale.placed(fine)
     gap = x[-1] + 0.14 * np.ptp(x)
-    for at, own in enumerate(series):
-        value, low, high = (np.interp(fine, scale.knots, line) for line in own.band)
+    for at, effect in enumerate(series):
+        value, low, high = (np.interp(fine, scale.knots, line) for line in effect.band)
         band(axes, x, value, low, high, at)
-        if own.missing is not None:
+        if effect.missing is not None:
             axes.plot(
                 [gap] * 2,
-                own.missing[1:],
+                effect.missing[1:],
                 "-",
                 [gap],
-                own.missing[:1],
+                effect.missing[:1],
                 "o",
                 color=colour(at),
                 markersize=4,
@@ -159,18 +159,22 @@ def levels(
     series: Sequence[Series],
     plain: Floats | None,
 ) -> None:
-    keys = [Key(own.name, colour(at), "o") for at, own in enumerate(series)] + [PLAIN] * (
+    keys = [Key(effect.name, colour(at), "o") for at, effect in enumerate(series)] + [PLAIN] * (
         plain is not None
     )
     axes = canvas.rows(title, "Odds", names, notes, keys)
     axes.axvline(0, color=PALE, linewidth=0.8, zorder=0)
-    for at, own in enumerate(series):
+    for at, effect in enumerate(series):
         height = np.arange(len(names)) + (
             0.3 * at / (len(series) - 1) - 0.08 if len(series) > 1 else 0.05
         )
-        axes.hlines(height, own.band[1], own.band[2], color=colour(at), linewidth=1.4)
+        axes.hlines(height, effect.band[1], effect.band[2], color=colour(at), linewidth=1.4)
         axes.plot(
-            own.band[0], height, "o", color=colour(at), markersize=4.5 if len(series) == 1 else 3.5
+            effect.band[0],
+            height,
+            "o",
+            color=colour(at),
+            markersize=4.5 if len(series) == 1 else 3.5,
         )
     if plain is not None:
         axes.plot(plain, np.arange(len(names)) + 0.05, "x", color=GREY, markersize=4.5)

@@ -80,8 +80,8 @@ def cells(
         aspect="auto",
         interpolation="nearest",
     )
-    for row, own in enumerate(text):
-        for column, cell in enumerate(own):
+    for row, texts in enumerate(text):
+        for column, cell in enumerate(texts):
             if cell:
                 axes.text(
                     column,

@@ -70,7 +70,7 @@ def _with_95(known: Interval) -> str:
 
 def _decisions(shipped: Shipped) -> str:
     model, counts, scores = shipped.model, shipped.honest.confusion, shipped.honest.scores
-    share, flagged = counts[1].sum() / counts.sum(), counts[:, 1].sum() / counts.sum()
+    share, flagged = (float(side.sum() / counts.sum()) for side in (counts[1], counts[:, 1]))
     start = (
         f"It predicts {outcome(model.target, model.classes[1])} from a probability of "
         f"{model.threshold:.3g}."
