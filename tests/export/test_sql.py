@@ -1,5 +1,6 @@
 """What is particular to SQL: dialects, names, and the refusals."""
 
+import re
 import sqlite3
 
 import duckdb
@@ -90,8 +91,9 @@ def test_sqlite_stops_at_a_column_that_is_not_there():
 
 def test_sqlite_reads_an_imported_csv_and_stops_at_what_needs_cleaning():
     assert_agrees(in_sqlite, lines("x"), pd.DataFrame({"x": ["1.5", "", "NA", "-2e0", " 3"]}))
-    with pytest.raises(sqlite3.OperationalError, match=r"Not a number: \$5"):
-        in_sqlite(lines("x"), pd.DataFrame({"x": ["1", "$5"]}))
+    for cell in ("$5", "1,5", "true"):
+        with pytest.raises(sqlite3.OperationalError, match=re.escape(f"Not a number: {cell}")):
+            in_sqlite(lines("x"), pd.DataFrame({"x": ["1", cell]}))
     dated = model_of([Column("day", "date")], [line("day")])
     for cell in ("31/12/2024", 45000, "2024-13-01"):
         with pytest.raises(sqlite3.OperationalError, match=f"Not an ISO date: {cell}"):

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import customers, logitlab, prepared, shipped
+from support import ROOT, customers, logitlab, prepared, shipped
 
 from logitlab import Model, UserError
+from logitlab.settings.files import read_yaml
 
 DERIVE = {
     "ratio": "balance / nullif(income, 0)",
@@ -78,6 +79,23 @@ def test_an_expression_in_a_models_file_is_checked_again(model, tmp_path):
 def test_the_exports_say_which_rows_it_was_trained_on(model):
     for to in ("sql", "python"):
         assert "trained only where age >= 30" in model.export(to)
+
+
+def test_the_manuals_example():
+    text = (ROOT / "docs/derived-columns.md").read_text().split("```")[1].removeprefix("yaml")
+    settings, frame = read_yaml(text, "params.yaml")["data"], customers(90)
+    frame = frame.assign(
+        charges=frame.balance,
+        tenure=frame.age % 40,
+        email=frame.customer + "@" + frame.member + ".example",
+        signup=pd.Timestamp("2024-01-01") - pd.to_timedelta(frame.age, "D"),
+        first_order=pd.Timestamp("2024-01-01"),
+        status=np.where(frame.index < 7, "test", "real"),
+        **{"Contract type": np.where(frame.age % 2, "Monthly", "Yearly")},
+    )
+    table = prepared(frame, "Churn", **settings).prepared
+    derived = {column.name for column in table.schema.inputs if column.expression}
+    assert derived == set(settings["derive"]) and table.filtered == 7
 
 
 def test_the_order_of_the_settings_does_not_matter():

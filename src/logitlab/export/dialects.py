@@ -52,9 +52,10 @@ def _calendar(template: str) -> dict[str, str]:
 
 def _sqlite_cell(is_valid: str, value: str, needed: str) -> str:
     """SQLite would read `$5` as 0, or as NULL. A bad JSON path is its one way to stop with a
-    message. Text without a digit, such as `NA`, is a missing value."""
+    message. Its own import of a CSV file leaves the usual marks for a gap as text."""
     refusal = f"JSON_EXTRACT('0', 'Not {needed}: ' || arg0)"
-    return f"CASE WHEN {is_valid} THEN {value} WHEN arg0 GLOB '*[0-9]*' THEN {refusal} END"
+    is_filled = "TRIM(arg0) NOT IN ('', '?', 'NA', 'NaN')"
+    return f"CASE WHEN {is_valid} THEN {value} WHEN {is_filled} THEN {refusal} END"
 
 
 def _sqlite_seconds(text: str, needed: str) -> str:

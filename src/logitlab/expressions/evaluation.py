@@ -57,5 +57,6 @@ def _applied(node: Node, args: list[Values]) -> Values:
         if node.op == "among"
         else getattr(scalar, node.op)
     )
-    cells = (np.where(arg != arg, None, arg).tolist() for arg in np.broadcast_arrays(*args))
+    gap = np.array(None)
+    cells = (np.where(arg != arg, gap, arg).tolist() for arg in np.broadcast_arrays(*args))
     return np.array(list(map(function, *cells, strict=True)), dtype)

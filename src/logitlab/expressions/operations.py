@@ -28,7 +28,9 @@ def _calendar(unit: str, within: str | None) -> Callable[[Floats], Floats]:
     def count(seconds: Floats) -> Floats:
         moments = np.floor(np.nan_to_num(seconds)).astype("datetime64[s]").astype(f"M8[{unit}]")
         start = moments.astype(f"M8[{within}]") if within else np.datetime64("0001")
-        return np.where(np.isnan(seconds), np.nan, (moments - start).astype(float) + 1)
+        counts: Floats = (moments - start).astype(float) + 1
+        counts[np.isnan(seconds)] = np.nan
+        return counts
 
     return count
 

@@ -235,7 +235,8 @@ def derive(column: Column, read: Callable[[Column], Floats | Words]) -> Floats |
         values = read(source)
         if not isinstance(values, Words):
             return values
-        return np.array([spelling or None for spelling in values.spellings], object)[values.codes]
+        texts: Values = np.array([spelling or None for spelling in values.spellings], object)
+        return texts.take(values.codes)
 
     node = value_tree(column)
     values = evaluate(node, lambda leaf: cells(source_of(column, leaf)))
