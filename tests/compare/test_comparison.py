@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from dvc.repo import Repo
 from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_score
-from support import ROOT, commit, customers, prepared, shell
+from support import ROOT, commit, customers, prepared
 
 from logitlab.compare.markdown import verdict_text
 from logitlab.compare.staleness import missing_data
@@ -159,18 +159,18 @@ stages:
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:dvc")
 def test_the_bases_cleaned_table_comes_from_the_cache_or_the_remote(history, tmp_path):
     (history.folder / "dvc.yaml").write_text(CLEANING)
+    with Repo() as repo, repo.config.edit() as config:
+        config["remote"]["storage"] = {"url": str(tmp_path / "remote")}
+        config["core"]["remote"] = "storage"
     for frame in (FRAME, FRAME.assign(age=FRAME.age * 12)):
         frame.to_csv("raw.csv", index=False)
         history.fit(frame, None, "clean.csv")
         with Repo() as repo:
             repo.add("raw.csv")
             repo.reproduce()
+            repo.push()
         commit(history.top)
     assert history.compare().verdict == "indistinguishable"
-    with Repo() as repo, repo.config.edit() as config:
-        config["remote"]["storage"] = {"url": str(tmp_path / "remote")}
-        config["core"]["remote"] = "storage"
-    shell("dvc", "push", "--all-commits")
     shutil.rmtree(".dvc/cache")
     (history.folder / "clean.csv").unlink()
     assert missing_data() == []

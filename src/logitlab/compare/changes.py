@@ -14,8 +14,6 @@ from logitlab.tables.words import Frame
 
 # In log odds. A smaller change is not told, and a smaller effect has no direction to speak of.
 NEGLIGIBLE = 0.01
-# Two versions of an effect that correlate less than this differ in shape.
-ALIKE = 0.9
 How = Literal["added", "removed", "reversed", "reshaped", "stronger", "weaker"]
 
 
@@ -133,7 +131,7 @@ def _moves(base: Model, other: Model, unseen: Unseen | None) -> list[Move]:
 def _how(growth: float, size: float, likeness: float) -> How:
     if likeness < -0.5:
         return "reversed"
-    if likeness < ALIKE or abs(growth) < size / 2:
+    if growth**2 < size**2 / 2:  # most of the change is not one of scale
         return "reshaped"
     return "stronger" if growth > 0 else "weaker"
 
