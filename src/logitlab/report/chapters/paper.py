@@ -183,7 +183,8 @@ def _per_step(ratio: Ratio | None) -> Floats:
     """Log odds: adjusted and crude, each with its interval."""
     if not ratio:
         return np.full((2, 3), np.nan)
-    return np.array([(ratio.value, ratio.low, ratio.high), ratio.crude]) * (ratio.step or 1.0)
+    per_unit = np.array([(ratio.value, ratio.low, ratio.high), ratio.crude])
+    return np.asarray(per_unit * (ratio.step or 1.0))
 
 
 def _cells(line: _Line) -> list[str]:
