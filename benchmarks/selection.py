@@ -1,4 +1,4 @@
-"""Elimination, mutual information and t-SNE beside scikit-learn's, on one core."""
+"""Elimination, mutual information and t-SNE beside scikit-learn's, in CPU seconds on one core."""
 
 import numpy as np
 from sklearn.datasets import load_digits
@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import TSNE, trustworthiness
 
 from benchmarks.tables import encoded, tables
-from benchmarks.timing import median_time, one_core, show
+from benchmarks.timing import cpu_time, one_core, show
 from logitlab import LogitRFECV
 from logitlab.reduction import tsne
 from logitlab.selection import information
@@ -17,9 +17,9 @@ NAMES = ["1000x30", "20000x100", "100000x50", "7000x70", "bank", "sonar"]
 
 
 def elimination(name, X, y):
-    ours, model = median_time(lambda: LogitRFECV().fit(X, y))
+    ours, model = cpu_time(lambda: LogitRFECV().fit(X, y))
     peers = {
-        solver: median_time(
+        solver: cpu_time(
             lambda options={"solver": solver, "tol": tol}: RFECV(
                 LogisticRegression(max_iter=10_000, **options), scoring="roc_auc"
             ).fit(X, y)
@@ -27,7 +27,7 @@ def elimination(name, X, y):
         for solver, tol in (("lbfgs", 1e-6), ("newton-cholesky", 1e-6))
     }
     solver = min(peers, key=lambda solver: peers[solver][0])
-    default, _ = median_time(lambda: RFECV(LogisticRegression(), scoring="roc_auc").fit(X, y))
+    default, _ = cpu_time(lambda: RFECV(LogisticRegression(), scoring="roc_auc").fit(X, y))
     same = (model.support_ == peers[solver][1].support_).all()
     show(
         f"RFECV {name}",
@@ -43,8 +43,8 @@ def mutual_information(name, X, y):
         np.ascontiguousarray(X.T),
         np.array([len(np.unique(column)) <= 2 for column in X.T]),
     )
-    ours, found = median_time(lambda: information.of_terms(terms, y, np.ones(len(y)), 0))
-    theirs, expected = median_time(
+    ours, nats = cpu_time(lambda: information.of_terms(terms, y, np.ones(len(y)), 0))
+    theirs, expected = cpu_time(
         lambda: mutual_info_classif(X, y, discrete_features=discrete, random_state=0)
     )
     show(
@@ -52,13 +52,13 @@ def mutual_information(name, X, y):
         ours,
         "scikit-learn",
         theirs,
-        f"largest difference {np.abs(found - expected).max():.0e}",
+        f"largest difference {np.abs(nats - expected).max():.0e}",
     )
 
 
 def embedding(name, X):
-    ours, points = median_time(lambda: tsne.embed(PCA(50).fit_transform(X).T, 30, 0).T)
-    theirs, expected = median_time(lambda: TSNE(random_state=0).fit_transform(X))
+    ours, points = cpu_time(lambda: tsne.embed(PCA(50).fit_transform(X).T, 30, 0).T)
+    theirs, expected = cpu_time(lambda: TSNE(random_state=0).fit_transform(X))
     show(
         f"t-SNE {name}",
         ours,

@@ -27,6 +27,10 @@ def median_time(work, most=5, budget=3.0, clock=time.perf_counter):
     return median(times), result
 
 
+def cpu_time(work):
+    return median_time(work, clock=time.process_time)
+
+
 def in_turns(*works, rounds=3, clock=time.perf_counter):
     """Each work's times (works, rounds). They take turns, so a busy spell slows all of them."""
     turns = [[median_time(work, 1, clock=clock)[0] for work in works] for _ in range(rounds)]

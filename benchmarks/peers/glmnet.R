@@ -1,4 +1,4 @@
-# Rscript glmnet.R FOLDER L1_RATIO TOLERANCE: prints seconds, and writes the path's coefficients.
+# Rscript glmnet.R FOLDER L1_RATIO TOLERANCE: prints CPU seconds, and writes the path's coefficients.
 suppressMessages(library(glmnet))
 given <- commandArgs(TRUE)
 numbers <- function(name) {
@@ -22,7 +22,7 @@ work <- function() {
   path(fold >= 0)
 }
 times <- c()
-while (length(times) < 5 && sum(times) < 1.5) times <- c(times, system.time(fit <- work())[3])
+while (length(times) < 5 && sum(times) < 1.5) times <- c(times, sum(system.time(fit <- work())[1:2]))
 theta <- if (binary) coef(fit) else do.call(rbind, coef(fit))
 writeBin(as.vector(as.matrix(theta)), file.path(given[1], "theta"))
 cat(median(times), "\n")

@@ -1,4 +1,4 @@
-"""paths.py PEER FOLDER L1_RATIO TOLERANCE: prints seconds, and writes the path's coefficients."""
+"""paths.py PEER FOLDER L1_RATIO TOLERANCE: prints CPU seconds, and writes the path's coefficients."""
 
 import sys
 import time
@@ -43,34 +43,18 @@ def by_glum(X, y):
     return np.c_[model.intercept_path_, model.coef_path_][:, None]
 
 
-def by_adelie(X, y):
-    import adelie
-
-    state = adelie.grpnet(
-        np.asfortranarray(X),
-        adelie.glm.binomial(y),
-        lmda_path=lambdas / len(y),
-        tol=tolerance,
-        irls_tol=tolerance,
-        early_exit=False,
-        progress_bar=False,
-    )
-    return np.c_[state.intercepts, state.betas.toarray()][:, None]
-
-
 def by_folds():
-    path = {"glum": by_glum, "adelie": by_adelie}[peer]
     for held in range(5):
-        theta, rows = path(X[fold != held], y[fold != held])[:, 0], fold == held
+        theta, rows = by_glum(X[fold != held], y[fold != held])[:, 0], fold == held
         np.logaddexp(0, (1 - 2 * y[rows]) * (theta[:, 1:] @ X[rows].T + theta[:, :1])).mean(axis=1)
-    return path(X, y)
+    return by_glum(X, y)
 
 
-__import__(peer if peer in ("glum", "adelie") else "sklearn.linear_model")
+__import__(peer if peer == "glum" else "sklearn.linear_model")
 times = []
 while len(times) < 5 and sum(times) < 1.5:
-    start = time.perf_counter()
-    theta = by_folds() if peer in ("glum", "adelie") else by_scikit_learn()
-    times.append(time.perf_counter() - start)
+    start = time.process_time()
+    theta = by_folds() if peer == "glum" else by_scikit_learn()
+    times.append(time.process_time() - start)
 np.ascontiguousarray(theta).tofile(folder / "theta")
 print(np.median(times))
