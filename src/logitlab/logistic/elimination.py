@@ -68,6 +68,8 @@ def eliminate(
         if len(used) < 0.7 * len(columns) and len(columns) > 16:
             objective, theta, columns = objective.only(used), theta[..., used], columns[used]
             solver = solver_for(objective)
+        elif not isinstance(solver, Newton) and objective.is_smooth:
+            solver = solver_for(objective)
         if objective.lam.any():
             theta = solver.solve(objective, theta, tolerance).theta
         else:

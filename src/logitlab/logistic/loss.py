@@ -30,10 +30,9 @@ def log_odds(raw: Floats) -> Floats:
     """Each output's log odds against the other classes, which do not saturate at 0 and 1."""
     if raw.shape[-2] == 1:
         return raw
-    p = probabilities(raw)
-    others = (1.0 - np.eye(p.shape[-2])) @ p
-    tiny = np.finfo(float).tiny
-    return np.asarray(np.log(p + tiny) - np.log(others + tiny))
+    behind = raw - raw.max(axis=-2, keepdims=True)
+    others = (1.0 - np.eye(raw.shape[-2])) @ np.exp(behind)
+    return np.asarray(behind - np.log(others + np.finfo(float).tiny))
 
 
 def loss_and_slope(raw: Floats, label: Ints) -> tuple[Floats, Floats]:

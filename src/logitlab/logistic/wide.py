@@ -148,4 +148,6 @@ def _pull(objective: Objective, gradient: Floats) -> Floats:
 
 
 def solver_for(objective: Objective) -> Newton | WideNewton:
-    return WideNewton() if is_wide(objective) else Newton(objective)
+    """Newton's Hessians are only as large as each fit's free terms."""
+    are_many = objective.free.sum(axis=1).max() > 1.5 * objective.design.rows
+    return WideNewton() if are_many and is_wide(objective) else Newton(objective)

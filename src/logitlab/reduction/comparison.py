@@ -6,11 +6,13 @@ import numpy as np
 
 from logitlab.arrays import Floats, Ints
 from logitlab.fitting.study import Study
-from logitlab.logistic.newton import SCORING
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit
 from logitlab.reduction.pca import Components
 from logitlab.scoring.held_out import held_out_scores
+
+# As a share of J. These fits are only drawn.
+TOLERANCE = 1e-6
 
 
 def auc_of_components(study: Study, components: Components, counts: Ints, lam: float) -> Floats:
@@ -22,5 +24,5 @@ def auc_of_components(study: Study, components: Components, counts: Ints, lam: f
     fits, theta = [], None
     for count in counts:
         free = np.broadcast_to(np.arange(1 + len(axes)) <= count, objective.free.shape)
-        fits.append(theta := fit(replace(objective, free=free), SCORING, theta).theta)
+        fits.append(theta := fit(replace(objective, free=free), TOLERANCE, theta).theta)
     return held_out_scores(study.design, np.stack(fits, axis=1), folds.held, "roc_auc")

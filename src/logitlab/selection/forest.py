@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,16 @@ MOST_HELD_ROWS = 500
 
 
 class Growth(NamedTuple):
-    """How many rows a tree draws, and how many it needs to split a node."""
+    """How many rows a tree draws, how many it needs to split a node, and how many terms it tries."""
 
     most_rows: int
     fewest_to_split: int
+    tried: Literal["sqrt", "log2"]
 
 
-IN_FULL = Growth(sys.maxsize, 2)
+IN_FULL = Growth(sys.maxsize, 2, "sqrt")
 # An effect's log odds are already shaped by the label, so a tree needs few rows to judge them.
-FOR_EFFECTS = Growth(600, 10)
+FOR_EFFECTS = Growth(600, 10, "log2")
 
 
 def importances(
@@ -32,6 +33,7 @@ def importances(
 ) -> tuple[Floats, Floats]:
     """Impurity and permutation importance, each (folds, terms), from each fold's own terms of the
     same rows. The folds share `trees`."""
+    from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier
 
     def of_fold(fold: int) -> Floats:
@@ -51,11 +53,12 @@ def importances(
             is_drawn[firsts] = True
             tree = DecisionTreeClassifier(
                 min_samples_split=growth.fewest_to_split,
-                max_features="sqrt",
+                max_features=growth.tried,
                 random_state=int(random.integers(2**31)),
             )
             rows = train[is_drawn]
-            tree.fit(terms[rows], sample.label[rows], counts[is_drawn] * 1.0, check_input=False)
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                tree.fit(terms[rows], sample.label[rows], counts[is_drawn] * 1.0, check_input=False)
             grown.append(tree.tree_)
         impurity = sum(tree.compute_feature_importances() for tree in grown) / len(grown)
         truth = 1.0 * (sample.label[held, None] == classes)
