@@ -1,4 +1,4 @@
-"""paths.py PEER FOLDER L1_RATIO TOLERANCE: prints CPU seconds, and writes the path's coefficients."""
+"""paths.py PEER FOLDER L1_RATIO TOLERANCE: prints CPU seconds, and writes the coefficients."""
 
 import sys
 import time

@@ -119,10 +119,10 @@ def sweep_lambda(
     for lam in dict.fromkeys(settings.lambdas):
         nearest = np.abs(np.log(lambdas / max(lam, 1e-9))).argmin()
         start = tuning.thetas[:, nearest]
-        # A fit that stands in for λ = 0 is reported to four digits.
-        is_rough = study.learned is not None and lam < study.least_lambda
-        tolerance = study.tolerance if is_rough else study.reported_tolerance
-        trained = train(study, lam, start=start, tolerance=tolerance)
+        if study.learned is not None and lam < study.least_lambda:  # reported to four digits
+            trained = train(study.rough, lam, start=start, tolerance=study.tolerance)
+        else:
+            trained = train(study, lam, start=start, tolerance=study.reported_tolerance)
         judged = study.judge(lam, trained.solution.theta)
         listed.append(Listed(lam, judged.train, judged.cv, judged.thresholds[0], trained.stands_in))
         thetas.append(judged.theta[0])

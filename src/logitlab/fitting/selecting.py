@@ -50,9 +50,11 @@ def select(
     """
     plan, study = Plan.of(study), replace(study, references=None)
     fits = _Fits.of(plan, lam, study.nested)
-    objective = study.in_outline.objective(fits.lam, fits.train, fits.owners)
+    objective = study.in_outline.rough.objective(fits.lam, fits.train, fits.owners)
     strength = (
-        squared_coefficients if study.are_plain_terms(units) else variances(objective.design, units)
+        squared_coefficients
+        if study.are_plain_terms(units)
+        else variances(study.in_outline.design, units)
     )
     first = None if start is None else start[fits.owners]
     steps = watch(

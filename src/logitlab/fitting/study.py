@@ -87,6 +87,11 @@ class Study:
         """On a large table's sample."""
         return replace(self, design=self.design.outline or self.design)
 
+    @property
+    def rough(self) -> Study:
+        """For the fits at `tolerance` and `ranking_tolerance`."""
+        return self if self.learned is None else replace(self, design=self.design.rough)
+
     def objective(
         self, lam: float | Floats, train: Bools | None = None, owners: Ints | None = None
     ) -> Objective:

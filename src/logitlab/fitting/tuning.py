@@ -83,7 +83,7 @@ class Tuning:
 def tune(study: Study, lambdas: Floats, one_se: bool, watch: Watch = unwatched) -> Tuning:
     plan, outer = Plan.of(study), 1 + len(study.folds)
     distinct, place = plan.distinct(by_owner=study.learned is not None)
-    objective = study.objective(1.0, plan.train[distinct], plan.owners[distinct])
+    objective = study.rough.objective(1.0, plan.train[distinct], plan.owners[distinct])
     if study.learned is None:
         steps = path(objective, lambdas.tolist(), study.tolerance)
     else:

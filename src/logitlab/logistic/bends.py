@@ -31,7 +31,7 @@ class Summand(NamedTuple):
         self, rows: DesignRows, raw: Floats, weight: Floats, used: Ints
     ) -> tuple[Floats, Floats]:
         x = rows.x if len(used) == len(rows.x) else rows.x[used]
-        x = x.astype(np.float32) if self.single else x
+        x = x.astype(np.float32 if self.single else float, copy=False)
         hessian = loss.hessians(x, raw[None], weight[None], self.coupled)[0]
         if not rows.codes:
             return hessian, np.zeros((len(raw), 0))
@@ -60,8 +60,7 @@ class Around:
     @cached_property
     def _by_segment(self) -> list[tuple[Floats, Floats] | None]:
         design, theta, columns = self.design, self.theta, self.columns
-        is_usual_size = bool(design.variance.max(initial=0) < 1e6)
-        summand = Summand(design.coupled, 1 + design.terms, single=is_usual_size)
+        summand = Summand(design.coupled, 1 + design.terms, single=design.fits_single)
         segments = len(design.totals)
 
         def of_block(block: DesignRows) -> list[tuple[Floats, Floats] | None]:

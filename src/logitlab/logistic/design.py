@@ -13,6 +13,7 @@ from logitlab.blocks import Blocks
 
 # A block this size stays in the processor's cache between the two products of a pass.
 BLOCK_CELLS = 2**17
+ROUGH_CELLS = 2**21
 # Past this many coefficients, a multinomial Hessian keeps only each class's own block.
 MOST_COUPLED = 1500
 
@@ -46,16 +47,19 @@ class DesignRows:
     def raw(self, theta: Floats) -> Floats:
         """The linear predictions (..., rows) of `theta` (..., columns)."""
         flat = theta.reshape(-1, theta.shape[-1])
-        raw: Floats = flat[:, : len(self.x)] @ self.x
+        raw: Floats = (self._alike(flat[:, : len(self.x)]) @ self.x).astype(float, copy=False)
         for codes in self.codes:
             raw += flat.take(codes, axis=1)
         return raw.reshape(*theta.shape[:-1], len(self))
 
     def totals(self, values: Floats, columns: int) -> Floats:
         """Σ value × term for every column, (..., columns), of `values` (..., rows)."""
-        dense = values.reshape(-1, len(self)) @ self.x.T
+        dense = (self._alike(values.reshape(-1, len(self))) @ self.x.T).astype(float, copy=False)
         dense = dense.reshape(*values.shape[:-1], -1)
         return np.concatenate([dense, self.by_level(values, columns)], -1) if self.codes else dense
+
+    def _alike(self, values: Floats) -> Floats:
+        return values.astype(self.x.dtype, copy=False)
 
     def by_level(self, values: Floats, columns: int) -> Floats:
         """As `totals`, for the terms of `codes` alone."""
@@ -149,6 +153,20 @@ class Design:
         """Of the dense terms."""
         squares = self.blocks.sum(lambda b: np.einsum("ij,ij,j->i", b.x, b.x, b.weight))
         return np.asarray(squares[1:] / self.totals.sum())
+
+    @property
+    def fits_single(self) -> bool:
+        """Whether the terms are of a size that single precision can square."""
+        return bool(self.variance.max(initial=0) < 1e6)
+
+    @cached_property
+    def rough(self) -> Design:
+        """For fits that may stay a millionth above their minima. With many terms, a pass is twice
+        as fast in single precision. A large table has no room for the copy."""
+        is_worth_it = self.held and not self.outline and self.rows * self.dense > ROUGH_CELLS
+        if not (is_worth_it and self.fits_single):
+            return self
+        return self.with_rows(lambda block: replace(block, x=block.x.astype(np.float32)))
 
     def with_rows(self, change: Callable[[DesignRows], DesignRows], **fields: Any) -> Design:
         blocks = self.blocks.map(change)

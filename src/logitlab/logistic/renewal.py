@@ -21,7 +21,7 @@ DEAR = 6
 MOST_SEGMENTS = 25
 # A step is slow if it leaves more than this share of the last one's decrement. A Hessian at another
 # fit's coefficients does little better than the second, however new it is.
-SLOW, SLOW_IF_THRIFTY = 1e-3, 0.15
+SLOW, SLOW_IF_THRIFTY = 1e-3, 0.3
 
 
 class Renewal:
@@ -58,7 +58,7 @@ class Renewal:
         self._debt += progress > (SLOW_IF_THRIFTY if self._is_shared else SLOW)
 
     def charge_overshot(self, fits: Bools) -> None:
-        self._debt[fits] += 2 if self._is_shared else self._price / 2
+        self._debt[fits] += 1 if self._is_shared else self._price / 2
 
     @property
     def _is_shared(self) -> bool:

@@ -16,7 +16,7 @@ MOST_HELD_ROWS = 500
 
 
 class Growth(NamedTuple):
-    """How many rows a tree draws, how many it needs to split a node, and how many terms it tries."""
+    """The rows that a tree draws, those it needs to split a node, and the terms it tries."""
 
     most_rows: int
     fewest_to_split: int
