@@ -184,13 +184,29 @@ def parse_shape(shape: str) -> tuple[str, int]:
 def looked_up(table: Floats, places: Sequence[Places]) -> Floats:
     """(..., rows), from `table` (..., slots) with one or two axes of slots."""
     flat = table.reshape(*table.shape[: table.ndim - len(places)], -1)
-    (slot, weight), *others = corners(places, table.shape[-len(places) :])
-    values: Floats = flat.take(slot, axis=-1, mode="clip")
-    if weight is not None:
-        values *= weight
-    for slot, weight in others:
-        values += flat.take(slot, axis=-1, mode="clip") * weight
-    return values
+    (cell, along), width = places[-1], table.shape[-1]
+    if len(places) == 1:
+        return _between(flat, cell, along)
+    row, across = places[0]
+    cell = row * width + cell
+    near = _between(flat, cell, along)
+    return near if across is None else _towards(near, _between(flat, cell + width, along), across)
+
+
+def _between(flat: Floats, cell: Ints, fraction: Floats | None) -> Floats:
+    """After an axis's last slot comes any cell at all, but with a fraction of 0."""
+    low = flat.take(cell, axis=-1, mode="clip")
+    if fraction is None:
+        return low
+    return _towards(low, flat.take(cell + 1, axis=-1, mode="clip"), fraction)
+
+
+def _towards(low: Floats, high: Floats, fraction: Floats) -> Floats:
+    """In place."""
+    high -= low
+    high *= fraction
+    low += high
+    return low
 
 
 def corners(places: Sequence[Places], slots: Sequence[int]) -> list[tuple[Ints, Floats | None]]:

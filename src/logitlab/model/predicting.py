@@ -1,12 +1,15 @@
 """Predictions for a DataFrame or for dicts, as a DataFrame."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 from pandas.api.types import is_list_like
 
+from logitlab.arrays import Floats
 from logitlab.model.model import Explain, Model
 from logitlab.model.outcomes import predictions, typed_labels
 from logitlab.model.strangers import count_strangers, notes
@@ -39,12 +42,24 @@ def _typed(model: Model, rows: Any) -> tuple[pd.Index[Any], Frame]:
 
 
 def as_data_frame(frame: Frame, index: pd.Index[Any] | None = None) -> pd.DataFrame:
-    columns: dict[str, Any] = dict(frame)
-    for name, values in frame.items():
-        if isinstance(values, Words) and name in ("prediction", "actual"):
-            columns[name] = typed_labels(tuple(values.spellings))[values.codes]
-        elif isinstance(values, Words):
-            columns[name] = np.array([spelling or None for spelling in values.spellings], object)[
-                values.codes
-            ]
-    return pd.DataFrame(columns, index, copy=False)
+    """From blocks, as `pd.DataFrame` would take longer than the scoring of one row."""
+    blocks = [
+        (_block(name, values), np.array([at])) for at, (name, values) in enumerate(frame.items())
+    ]
+    rows = pd.RangeIndex(len(frame["prediction"])) if index is None else index.view()
+    return create_dataframe_from_blocks(blocks, rows, _header(tuple(frame)).view())
+
+
+@lru_cache(maxsize=64)
+def _header(names: tuple[str, ...]) -> pd.Index[str]:
+    return pd.Index(names)
+
+
+def _block(name: str, values: Floats | Words) -> Any:
+    if not isinstance(values, Words):
+        return values[None]
+    if name in ("prediction", "actual"):
+        labels = typed_labels(tuple(values.spellings))
+        if labels.dtype != object:
+            return labels[None, values.codes]
+    return pd.array([spelling or None for spelling in values.spellings], "str").take(values.codes)

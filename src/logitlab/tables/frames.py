@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,17 +21,17 @@ NAME = "the DataFrame"
 
 
 def from_frame(frame: pd.DataFrame, name: str = NAME) -> Grid:
-    names, index = _names(frame)
-    cells = [_cells(frame, at, index) for at in range(len(names))]
+    (names, index), labels = _names(frame), frame.columns.tolist()
+    cells = [_cells(frame, labels, at, index) for at in range(len(names))]
     return _grid(name, names, cells, names[frame.shape[1] :])
 
 
 def read_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Frame:
     """A model's `columns`. No other column is touched."""
-    header, index = _names(frame)
+    (header, index), labels = _names(frame), frame.columns.tolist()
     names, sources = Names(kept_apart(header)), [raw for own in columns for raw in own.raw]
     names.require(sources, NAME)
-    cells = {raw.name: _cells(frame, names.find(raw.name) or 0, index) for raw in sources}
+    cells = {raw.name: _cells(frame, labels, names.find(raw.name) or 0, index) for raw in sources}
     return _read(cells, columns, NAME)
 
 
@@ -94,13 +95,15 @@ def _names(frame: pd.DataFrame) -> tuple[list[str], list[int]]:
     return [*names, *levels.values()], list(levels)
 
 
-def _cells(frame: pd.DataFrame, at: int, index: list[int]) -> pa.Array:
+def _cells(frame: pd.DataFrame, labels: list[Any], at: int, index: list[int]) -> pa.Array:
     values: Any
-    if at >= len(frame.columns):
-        values = frame.index.get_level_values(index[at - len(frame.columns)])
+    if at >= len(labels):
+        values = frame.index.get_level_values(index[at - len(labels)])
     else:  # by name is quicker
-        values = frame[frame.columns[at]] if frame.columns.is_unique else frame.iloc[:, at]
+        values = frame[labels[at]] if frame.columns.is_unique else frame.iloc[:, at]
     dtype = values.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":  # Arrow is slow to inspect a Series
+        return readable(pa.array(values.to_numpy(), from_pandas=True))
     if isinstance(dtype, pd.SparseDtype):
         values = values.sparse.to_dense()
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "OSU":
