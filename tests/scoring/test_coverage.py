@@ -114,3 +114,17 @@ def test_on_many_rows_the_interval_is_that_of_the_independent_cases(size, groupe
         (ours.calibration.mean_observed, label.std()),
     ):
         assert interval.high - interval.low == pytest.approx(3.92 * spread / cases**0.5, rel=0.12)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_auc_resampled_to_first_order_moves_as_if_ranked_anew(classes, monkeypatch):
+    random = np.random.default_rng(0)
+    label = random.choice(classes, 600, p=[1 - 0.1 * (classes - 1), *[0.1] * (classes - 1)])
+    raw = (random.normal(size=(classes, 600)) + 1.5 * (label == np.arange(classes)[:, None])).round(
+        1
+    )
+    scored = Scored(raw if classes > 2 else raw[1:], label, label, random.uniform(0.5, 2, 600))
+    linear = intervals.deviations([scored], ["roc_auc"], 600, 0)["roc_auc"][0]
+    monkeypatch.setattr(intervals, "MOST_RANKED_ROWS", 600)
+    ranked = intervals.deviations([scored], ["roc_auc"], 600, 0)["roc_auc"][0]
+    assert 0 < (linear - ranked).std() < 0.1 * ranked.std()

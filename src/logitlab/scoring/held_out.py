@@ -1,14 +1,23 @@
 """Many fits' scores on a design, each on the rows that it is held to, in one pass."""
 
+from collections import UserList
 from collections.abc import Callable
 
 import numpy as np
 
-from logitlab.arrays import Bools, Floats
+from logitlab.arrays import Bools, Floats, Ints
 from logitlab.logistic import loss
 from logitlab.logistic.design import Design, DesignRows
-from logitlab.scoring.ranking import MOST_EXACT_ROWS, Ranking
-from logitlab.scoring.scores import Scored, Tally, macro_auc, predicted, rankings
+from logitlab.scoring.ranking import MOST_EXACT_ROWS, Ranking, aucs
+from logitlab.scoring.scores import (
+    Scored,
+    Tally,
+    known_mean,
+    macro_auc,
+    positives,
+    predicted,
+    rankings,
+)
 
 
 def _held_sums[T](design: Design, held: Bools, measure: Callable[[int, DesignRows], T]) -> list[T]:
@@ -43,13 +52,9 @@ def tallies(design: Design, theta: Floats, held: Bools, thresholds: Floats) -> l
 def held_out_scores(design: Design, theta: Floats, held: Bools, score: str) -> Floats:
     """`accuracy`, `log_loss` or `roc_auc` of `theta` (fits, variants, outputs, columns), for each
     fit and variant. The variants, such as the λ of a path, share the fit's rows."""
-    rounded = design.rows > MOST_EXACT_ROWS
-
-    def ranked(fit: int, block: DesignRows) -> list[list[Ranking]]:
-        return [
-            rankings(raw, block.label, block.weight, variant[:, 0] if rounded else None)
-            for raw, variant in zip(block.raw(theta[fit]), theta[fit], strict=True)
-        ]
+    if score == "roc_auc":
+        is_exact = design.rows <= MOST_EXACT_ROWS
+        return (_exact_aucs if is_exact else _rounded_aucs)(design, theta, held)
 
     def total(fit: int, block: DesignRows) -> Floats:
         raw = block.raw(theta[fit])
@@ -60,7 +65,31 @@ def held_out_scores(design: Design, theta: Floats, held: Bools, score: str) -> F
         )
         return np.asarray(by_row @ block.weight)
 
-    if score == "roc_auc":
-        return np.array([list(map(macro_auc, fit)) for fit in _held_sums(design, held, ranked)])
     weight = held @ design.totals.sum(axis=1)
     return np.asarray(_held_sums(design, held, total) / np.where(weight, weight, np.nan)[:, None])
+
+
+def _exact_aucs(design: Design, theta: Floats, held: Bools) -> Floats:
+    def scored(fit: int, block: DesignRows) -> _Pieces:
+        return _Pieces([(loss.log_odds(block.raw(theta[fit])), block.label, block.weight)])
+
+    def of_fit(pieces: _Pieces) -> Floats:
+        scores, label, weight = (np.concatenate(part, -1) for part in zip(*pieces, strict=True))
+        by_output = zip(scores.swapaxes(0, 1), positives(design.outputs, label), strict=True)
+        return known_mean(np.array([aucs(score, hit, weight) for score, hit in by_output]))
+
+    return np.array(list(map(of_fit, _held_sums(design, held, scored))))
+
+
+class _Pieces(UserList[tuple[Floats, Ints, Floats]]):
+    """Adds up by joining, where a plain list would add item by item."""
+
+
+def _rounded_aucs(design: Design, theta: Floats, held: Bools) -> Floats:
+    def ranked(fit: int, block: DesignRows) -> list[list[Ranking]]:
+        return [
+            rankings(raw, block.label, block.weight, variant[:, 0])
+            for raw, variant in zip(block.raw(theta[fit]), theta[fit], strict=True)
+        ]
+
+    return np.array([list(map(macro_auc, fit)) for fit in _held_sums(design, held, ranked)])

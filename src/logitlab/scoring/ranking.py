@@ -68,12 +68,7 @@ class Ranking:
     @property
     def auc(self) -> Floats:
         """NaN without both classes."""
-        _, positive, negative = self.steps
-        below = negative.cumsum(axis=-1)
-        pairs = positive.sum(axis=-1) * negative.sum(axis=-1)
-        return np.asarray(
-            np.vecdot(positive, below - negative / 2) / np.where(pairs > 0, pairs, np.nan)
-        )
+        return _auc(self.steps.positive, self.steps.negative)
 
     def placements(self, score: Floats, positive: Bools) -> Floats:
         """For each of its own rows, the share of the other side that it is rightly ordered against.
@@ -94,3 +89,20 @@ class Ranking:
             np.r_[0, positive.cumsum()],
             np.r_[0, negative.cumsum()],
         )
+
+
+def aucs(scores: Floats, positive: Bools, weight: Floats) -> Floats:
+    """The AUC of each of many `scores` (variants, rows), all sorted in one call."""
+    order = scores.argsort(axis=1)
+    rising, hits = np.take_along_axis(scores, order, axis=1), weight * positive
+    areas = _auc(hits.take(order), (weight - hits).take(order))
+    for tied in (rising[:, 1:] == rising[:, :-1]).any(axis=1).nonzero()[0]:
+        areas[tied] = Ranking.of(scores[tied], positive, weight).auc
+    return areas
+
+
+def _auc(positive: Floats, negative: Floats) -> Floats:
+    """From the weights at distinct, rising scores."""
+    won = np.vecdot(positive, negative.cumsum(axis=-1) - negative / 2)
+    pairs = positive.sum(axis=-1) * negative.sum(axis=-1)
+    return np.asarray(won / np.where(pairs > 0, pairs, np.nan))
