@@ -67,7 +67,7 @@ class Counting:
 
 
 def passes(folder, rows=750_000):
-    """The stages make the same sums on any table of over 500,000 training rows."""
+    """The stages make the same kinds of sums on any table of over 500,000 training rows."""
     table, engine = write(folder / "table", rows), Counting()
     changes = {"dataset": "custom", "data.path": str(table), "data.target": "y"}
     settings = Project.packaged().settings(changes)

@@ -82,7 +82,7 @@ def sweep(folder):
         command("dvc", "repro", cwd=project, env=env)
         command("git", "add", "--all", cwd=project)
         command("git", "commit", "--allow-empty", "-m", "Reproduce", cwd=project, env=env)
-    ours, theirs = in_turns(*(partial(make_sweep, *side) for side in sides), rounds=1)
+    ours, theirs = in_turns(*(partial(make_sweep, *side) for side in sides))
     show_share("make sweep", ours, "0.1.0", theirs)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.tables import generated_frame, many_classes, many_levels, real
-from benchmarks.timing import command, cpu_of_commands, in_turns, release, show_share
+from benchmarks.timing import command, cpu_seconds, in_turns, release, show_share
 
 SHAPES = {
     "5000x500": partial(generated_frame, 5000, 500),
@@ -14,8 +14,6 @@ SHAPES = {
     "5000x20, 20 classes": partial(many_classes, 5000, 20, 20),
     "50000 rows, 5000 and 2000 levels": partial(many_levels, 50_000, 5000, 2000),
 }
-# CPU seconds vary far less than the clock does, and these runs are long.
-ROUNDS = 1
 
 
 def compare(name, arguments, folder, old):
@@ -23,8 +21,7 @@ def compare(name, arguments, folder, old):
     ours, theirs = in_turns(
         partial(run, "--out=now"),
         partial(run, "--out=before", env=old),
-        rounds=ROUNDS,
-        clock=cpu_of_commands,
+        clock=cpu_seconds,
     )
     show_share(name, ours, "0.1.0", theirs)
 

@@ -17,6 +17,16 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if "NUM_THREADS" 
 ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
+def cpu_seconds():
+    """A clock of this process and the commands that it has finished."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+# `make bench CLOCK=cpu` suits a busy machine, and `ROUNDS=1` a short wait.
+CLOCK = cpu_seconds if os.environ.get("CLOCK") == "cpu" else time.perf_counter
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+
+
 def median_time(work, most=5, budget=3.0, clock=time.perf_counter):
     """The median of as many runs as fit in `budget` seconds, and the last result."""
     times = []
@@ -31,15 +41,10 @@ def cpu_time(work):
     return median_time(work, clock=time.process_time)
 
 
-def in_turns(*works, rounds=3, clock=time.perf_counter):
+def in_turns(*works, rounds=ROUNDS, clock=CLOCK):
     """Each work's times (works, rounds). They take turns, so a busy spell slows all of them."""
     turns = [[median_time(work, 1, clock=clock)[0] for work in works] for _ in range(rounds)]
     return np.transpose(turns)
-
-
-def cpu_of_commands():
-    """A clock of the CPU seconds that finished commands have taken."""
-    return sum(os.times()[2:4])
 
 
 @contextmanager
@@ -83,7 +88,7 @@ def with_peak(*words):
     """Seconds, and the most resident bytes that any one of the command's processes had."""
     import psutil
 
-    start, peak = time.perf_counter(), 0
+    start, peak = CLOCK(), 0
     process = psutil.Popen(list(map(str, words)), env=ENVIRONMENT, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         time.sleep(0.1)
@@ -93,7 +98,7 @@ def with_peak(*words):
                 peak = max(peak, 1024 * int(status.split("VmHWM:")[1].split()[0]))
     if process.returncode:
         raise RuntimeError(f"{words} failed")
-    return time.perf_counter() - start, peak
+    return CLOCK() - start, peak
 
 
 def show(work, ours, peer, theirs, note=""):
