@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import logitlab
 from benchmarks.tables import generated_frame, many_levels, real
-from benchmarks.timing import command, cpu_of_commands, in_turns, show, show_share
+from benchmarks.timing import command, cpu_seconds, in_turns, show, show_share
 
 # What these leave out has no part in the model that ships.
 QUICK = {"reduce.tsne_rows": 0, "select.trees": 1, "sweep.path_length": 3, "split.folds": 2}
@@ -77,7 +77,7 @@ def importing(folder):
             for code in (loading, f"{loading}; model.predict({row})", "import pandas")
         ),
         rounds=7,
-        clock=cpu_of_commands,
+        clock=cpu_seconds,
     )
     show_share("import logitlab, and load a model", loaded, "import pandas", theirs)
     show_share("the same, and a first prediction", predicted, "import pandas", theirs)
@@ -105,7 +105,7 @@ def commands(folder):
                     ["refit", "--out=new.json"],
                 )
             ),
-            clock=cpu_of_commands,
+            clock=cpu_seconds,
         )
         for name, seconds in zip(("evaluate", "refit"), times, strict=True):
             show_share(f"{name}, {shape}", seconds, "predict", predicting)

@@ -159,8 +159,10 @@ def test_the_outline_does_not_depend_on_the_partitions(tmp_path):
     assert_array_equal(whole.sample.row, cut.sample.row)
 
 
-def test_the_local_cluster_serves_only_its_own_client():
-    with connect(Compute(kind="dask", workers=1)) as cluster:
+def test_the_local_cluster_fits_its_container_and_serves_only_its_own_client(monkeypatch):
+    monkeypatch.setattr("logitlab.cluster.CPU_COUNT", 1)  # Dask's count, which heeds cgroups
+    with connect(Compute(kind="dask")) as cluster:
+        assert cluster.threads() == 1
         ours = cluster.client.scheduler.address
         assert ours.startswith("tls://127.0.0.1:")
         with pytest.raises((OSError, RuntimeError)):

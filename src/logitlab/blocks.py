@@ -41,8 +41,7 @@ class Threads:
 
 @cache
 def cores() -> int:
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return min(len(usable) or os.cpu_count() or 1, LANES)
+    return min(os.process_cpu_count() or 1, LANES)
 
 
 @cache
