@@ -129,6 +129,8 @@ class AdditiveLogit(LogisticClassifier):
             else pd.factorize(np.ravel(groups))[0],
         }
         given, added = self._overrides(), dict[str, Any]()
+        if sample_weight is None:
+            del given["data.weight_kind"]
         for (setting, wanted), values in roles.items():
             if values is not None:
                 given[setting] = kept_apart([*self._names, *added, wanted])[-1]

@@ -1,6 +1,7 @@
 """Where a number's axis gets its knots. They reach Git, so none is a value that only a few rows
 have."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import floor, log10
@@ -63,7 +64,7 @@ class Spread:
         knots, width = (values[chosen] + values[neighbours]) / 2, values[last] - values[first]
         if knots[0] == knots[-1]:  # of two rare values
             knots = values[first] + width * np.array([0.25, 0.75])
-        decimals = _decimals(width, 10)
+        decimals = _decimals(usual_gap(knots), 9)
         return tuple(sorted({round(knot, decimals) + 0.0 for knot in knots.tolist()}))
 
     def edges(self, bins: int) -> tuple[float, ...]:
@@ -76,6 +77,12 @@ class Spread:
             if len(values) > 1
             else ()
         )
+
+
+def usual_gap(knots: Sequence[float] | Floats) -> float:
+    """Between neighbours. Unlike the range, a wild value does not stretch it."""
+    gaps = np.sort(np.diff(np.unique(knots)))
+    return float(gaps[(len(gaps) - 1) // 2])
 
 
 def _spaced(mass: Floats, count: int) -> Ints:

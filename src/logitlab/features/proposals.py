@@ -27,7 +27,7 @@ SIMPLE: tuple[Kind, ...] = ("line", "flag", "levels")
 
 # A category has terms of its own in a Hessian while all of them together have this many levels.
 MOST_DENSE_LEVELS, MOST_DENSE_CATEGORY = 400, 100
-PAIR_KNOTS, PAIR_LEVELS = 14, 12
+PAIR_KNOTS, PAIR_LEVELS, NAMED_PAIR_LEVELS = 14, 12, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,21 +132,23 @@ class Proposals:
 
     def may_pair(self, at: int) -> bool:
         variable = self.variables[at]
-        return bool(variable.spread or variable.axis.levels) and not self.wishes.direction[at]
+        return bool(variable.spread or variable.axis.levels)
 
     def side(self, at: int) -> Side:
         if at not in self._sides:
-            self._sides.setdefault(at, self._side(self.variables[at]))
+            self._sides.setdefault(at, self._side(at))
         return self._sides[at]
 
-    def _side(self, variable: Variable) -> Side:
+    def _side(self, at: int) -> Side:
+        variable = self.variables[at]
         axis = variable.axis
         if axis.knots:
             knots = variable.spread.knots(PAIR_KNOTS) if variable.spread else axis.knots
             axis = Axis(axis.column, axis.part, knots, fill=axis.fill)
             shapes, size = wave_shapes(axis), 1.0
         else:
-            common = set(list(variable.rows)[:PAIR_LEVELS])
+            is_named = any(at in pair for pair in self.wishes.pairs or ())
+            common = set(list(variable.rows)[: NAMED_PAIR_LEVELS if is_named else PAIR_LEVELS])
             levels = tuple(level for level in axis.levels if level in common)
             axis = replace(
                 axis, levels=levels, pooled=axis.pooled or len(levels) < len(axis.levels)

@@ -12,7 +12,7 @@ from logitlab.dataset.batch import Batch
 from logitlab.dataset.prepared import Dataset
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.features.axes import DAY, Axis, Part
-from logitlab.features.knots import Spread, tidy
+from logitlab.features.knots import Spread, tidy, usual_gap
 from logitlab.tables.column import Column
 from logitlab.tables.words import FEWEST_SHARING, Levels, in_order, key, merged, spelling_matters
 
@@ -209,7 +209,8 @@ def _bounded(axis: Axis, spread: Spread) -> Axis:
     clipped = np.minimum(np.maximum(spread.values, knots[0]), knots[-1])
     sd = float(np.square(clipped - clipped @ shares) @ shares) ** 0.5
     # The knot nearest the median, which may be one row's own value.
-    fill = knots[(np.abs(np.subtract(knots, spread.median)) / width).round(8).argmin()]
+    away = np.abs(np.subtract(knots, spread.median)) / usual_gap(knots)
+    fill = knots[away.clip(max=1e6).round(6).argmin()]
     return replace(
         axis, knots=knots, center=fill, scale=tidy(max(sd, width / 5), width, 10), fill=fill
     )

@@ -55,7 +55,8 @@ class HeldTerms:
         """New terms, and those beyond the new end, take the places that fell free."""
         count, after = len(before), before.copy()
         if count > len(self._room):  # memory that is never written to costs nothing
-            held, self._room = self.x, np.empty((count + SPARE_TERMS, len(self._rows)))
+            spare = min(10 * count, SPARE_TERMS)
+            held, self._room = self.x, np.empty((count + spare, len(self._rows)))
             self._room[: len(held)] = held
         is_beyond = before >= count
         is_moved, is_free = is_beyond | (before == ABSENT), np.ones(count, bool)

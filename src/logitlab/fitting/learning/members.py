@@ -20,6 +20,8 @@ KINDS, COMPONENTS = list(USUAL), 3
 # A member's weights are pulled towards the mean of its kind, worth so many degrees of freedom.
 # In that mean, no member counts for more.
 PULL = 6.0
+# The same for a curve's three weights. That one curve is spiky says little of another.
+CURVE_PULLS = np.array([6.0, 2.0, 0.1])
 # Rare values that predict perfectly would let a weight run away.
 SMALLEST, LARGEST = 1e-8, 30.0
 # A line with a curve stays this free, or the first wave would take the trend and pass for a bend.
@@ -79,6 +81,7 @@ class Priors:
         kinds = np.array([KINDS.index(member.proposal.kind) for member in members], int)
         self._is_learned = np.array([not member.is_pooled for member in members], bool)
         self._kinds = 1.0 * (kinds[:, None] == np.arange(len(KINDS)))
+        self._pull = np.where(kinds == KINDS.index("curve"), CURVE_PULLS[:, None], PULL)
         self._inflation = np.array([member.inflation for member in members])
 
     @property
@@ -103,7 +106,7 @@ class Priors:
         logs = np.log((squares + 1e-12) / (freedom + 1e-9))
         of_kind, say_of_kind = np.array([say * logs, say]) @ self._kinds @ self._kinds.T
         typical = np.exp((of_kind + np.log(self._usual)) / (say_of_kind + 1))
-        learned = (squares + PULL * typical) / (freedom + PULL)
+        learned = (squares + self._pull * typical) / (freedom + self._pull)
         self._weights = np.where(self._is_learned, learned, self._weights).clip(
             self._least, LARGEST
         )

@@ -1,7 +1,8 @@
 """Effects that are each too weak to earn a place may earn one together, under one prior."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -36,6 +37,8 @@ HOPEFUL = 1.5
 MOST_CURVED_CELLS = 100_000
 # Rows × pieces², beyond which a pool would take long and add little.
 MOST_WORK = 5e8
+# Of the log likelihood: much, in itself and as a share; and next to nothing.
+MUCH, MUCH_SHARE, LITTLE_SHARE = 8.0, 0.01, 0.0005
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Pool:
     weights: dict[Proposal, Floats]
     evidence: float
     fit: Fit
+    terms: dict[Proposal, Floats]  # each with the prior variance `scale`
+    scale: float
+
+    def worth(self, proposals: Iterable[Proposal]) -> float:
+        """The log likelihood that these would take with them, if the loss were a parabola."""
+        pull, bend = self.fit.residuals.pull, self.fit.residuals.bend
+        effect = sum(self.scale * pull @ x.T @ x for x in map(self.terms.__getitem__, proposals))
+        return float((bend * np.square(effect)).sum() / 2)
 
 
 @dataclass(frozen=True)
@@ -82,8 +93,8 @@ class Base:
         hessians = loss.grams(self.x, residuals.bend) + np.diag(precision)
         roots = np.array(list(map(inverse_root, hessians)))
         volume = np.log(roots.diagonal(0, 1, 2) * np.sqrt(precision)).sum() * rows.freedom
-        evidence = volume - objective.evaluate(theta)[0][0] * rows.cases
-        return Fit(replace(self, theta=theta[0]), raw, residuals, roots, float(evidence))
+        total = float(objective.evaluate(theta)[0][0] * rows.cases)
+        return Fit(replace(self, theta=theta[0]), raw, residuals, roots, float(volume), total)
 
     def with_terms(self, terms: Floats) -> Base:
         at = np.full(len(terms), len(self.x))
@@ -103,7 +114,9 @@ class Fit:
     raw: Floats
     residuals: Residuals
     roots: Floats  # as `inverse_root` gives them
-    evidence: float  # Laplace's log marginal likelihood
+    # Laplace's log marginal likelihood is the first less the second.
+    volume: float
+    loss: float  # with the penalty
 
     @property
     def left_out(self) -> float:
@@ -114,7 +127,7 @@ class Fit:
         raw = self.raw - leverage * pull / np.maximum(1 - leverage * bend, 1e-6)
         return -float(loss.loss_and_slope(raw, rows.label)[0] @ rows.weight)
 
-    def foreseen(self, terms: Floats) -> Floats:
+    def foreseen(self, terms: Floats, inflation: float) -> Floats:
         """The gain in evidence from more `terms` at each of `SCALES`, if the loss were a
         parabola."""
         pulls, bends = [], []
@@ -125,7 +138,7 @@ class Fit:
             curvatures, ways = np.linalg.eigh(loss.grams(terms, bend) - shared.T @ shared)
             pulls.append(terms @ pull @ ways)
             bends.append(curvatures.clip(0))
-        sums = Residuals(np.array(pulls), np.array(bends))
+        sums = Residuals(np.array(pulls) / inflation**0.5, np.array(bends))
         return np.asarray(self.base.rows.evidence(sums, SCALES[:, None]).sum(axis=-1))
 
 
@@ -148,11 +161,31 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
     # Columns that each go with the label are no noise, even if they stand in for each other.
     if not simple or _associated(model, simple).mean() < 2 / 3:
         rival = _of_a_few(list(weak.values()), len(simple))
-    straight = _tried(alone, rival, simple, STRAIGHT) if len(simple) > 2 else None
-    curved = _tried(alone, rival, simple + curves, CURVED) if curves else None
+    straight = _tried(model, alone, rival, simple, STRAIGHT) if len(simple) > 2 else None
+    curved = _tried(model, alone, rival, simple + curves, CURVED) if curves else None
     if straight and curved:
         return curved if curved.fit.left_out > straight.fit.left_out + LEAST_GAIN else straight
     return straight or curved
+
+
+def worth_keeping(pool: Pool, model: Working, proven: Iterable[Member]) -> list[Proposal]:
+    """A pool would shelter noise. So a column goes if it shows nothing, alone or beside the others,
+    unless such columns together are worth much; and so do those that are worth next to nothing."""
+    by_column: dict[tuple[int, ...], list[Proposal]] = {}
+    for proposal in pool.weights:
+        by_column.setdefault(proposal.variables, []).append(proposal)
+    dense = model.rows.outline.dense
+    telling = [*compress(dense, _associated(model, dense)), *(member.proposal for member in proven)]
+    strong = [proposal for proposal in model.members if proposal not in pool.weights]
+    needed = {(at,) for proposal in strong for at in proposal.variables}
+    silent = by_column.keys() - needed - {proposal.variables for proposal in telling}
+    worth = pool.worth(proposal for proposal in pool.weights if proposal.variables in silent)
+    gone = silent if worth < max(MUCH, MUCH_SHARE * pool.fit.loss) else set()
+    others = [column for column in by_column if column not in gone and column not in needed]
+    worths = np.array([pool.worth(by_column[column]) for column in others]).round(9)
+    order = np.argsort(worths, kind="stable")
+    gone |= {others[at] for at in order[worths[order].cumsum() < LITTLE_SHARE * pool.fit.loss]}
+    return [proposal for proposal in pool.weights if proposal.variables not in gone]
 
 
 def _of_a_few(evidence: Sequence[float], choices: int) -> float:
@@ -171,7 +204,7 @@ def _associated(model: Working, proposals: Sequence[Proposal]) -> Bools:
 
 
 def _tried(
-    alone: Fit, rival: float, proposals: Sequence[Proposal], mix: dict[Kind, Floats]
+    model: Working, alone: Fit, rival: float, proposals: Sequence[Proposal], mix: dict[Kind, Floats]
 ) -> Pool | None:
     """At the scale with the most evidence, if that is enough beyond the `rival` explanation's."""
     rows, scaled = alone.base.rows, []
@@ -180,11 +213,11 @@ def _tried(
         variances = variances[:TRIED_WAVES] if proposal.kind == "curve" else variances
         scaled.append(rows.terms(proposal, np.arange(len(variances))) * np.sqrt(variances)[:, None])
     x = np.vstack(scaled)
-    inflation = float(np.mean([rows.inflation(terms, alone.residuals) for terms in scaled[:50]]))
+    inflation = float(np.mean(list(map(model.inflation, scaled[:50]))))
     if len(x) > len(rows):  # under one prior, only their span matters
         x = span_of(x)
-    foreseen = alone.foreseen(x)
-    if HOPEFUL * foreseen.max() < rival + LEAST_EVIDENCE * inflation:
+    foreseen = alone.foreseen(x, inflation)
+    if HOPEFUL * foreseen.max() < rival + LEAST_EVIDENCE:
         return None
     base, pooled = alone.base.with_terms(x), slice(len(alone.base.x), len(alone.base.x) + len(x))
     best = None
@@ -193,11 +226,12 @@ def _tried(
         precision = base.precision.copy()
         precision[pooled] = 1 / scale
         fit = replace(base, precision=precision).fitted()
-        base, evidence = fit.base, (fit.evidence - alone.evidence - rival) / inflation
+        base = fit.base
+        evidence = (alone.loss - fit.loss) / inflation + fit.volume - alone.volume - rival
         if best and evidence < best.evidence:
             break
-        weights = {proposal: mix[proposal.kind] * scale / inflation for proposal in proposals}
-        best = Pool(weights, evidence, fit)
+        weights = {proposal: mix[proposal.kind] * scale for proposal in proposals}
+        best = Pool(weights, evidence, fit, dict(zip(proposals, scaled, strict=True)), scale)
     return best if best and best.evidence > LEAST_EVIDENCE else None
 
 

@@ -33,6 +33,9 @@ def simple_evidence(rows: Rows, residuals: Residuals) -> Floats:
     """(scales, proposals), for each of the outline's dense proposals."""
     outline = rows.outline
     sums = rows.simple_sums(outline.terms, outline.squares, residuals)
+    if outline.is_correlated:
+        inflation = [rows.inflation(rows.terms(p, np.arange(0)), residuals) for p in outline.dense]
+        sums = Residuals(sums.pull / np.sqrt(inflation).repeat(np.diff(outline.starts)), sums.bend)
     return np.add.reduceat(rows.evidence(sums, SCALES[:, None]), outline.starts[:-1], axis=1)
 
 

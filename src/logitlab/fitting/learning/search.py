@@ -15,7 +15,7 @@ from logitlab.fitting.learning import screening
 from logitlab.fitting.learning.evidence import Bar
 from logitlab.fitting.learning.members import Member
 from logitlab.fitting.learning.pairs import PairScreen, paired_variables
-from logitlab.fitting.learning.pooling import best_pool
+from logitlab.fitting.learning.pooling import best_pool, worth_keeping
 from logitlab.fitting.learning.rows import Rows
 from logitlab.fitting.learning.working import Working
 from logitlab.logistic.loss import sigmoid
@@ -212,7 +212,11 @@ def _pairs_to_try(
 def _pool_weak_effects(model: Working) -> bool:
     clear = log(len(model.rows.outline.proposals.simple)) + CLEAR
     doubted = [member for member in model.of_kind(*SIMPLE, "curve") if not member.proposal.is_coded]
-    pool = best_pool(model, model.weak(doubted, lambda *_: clear))
-    for proposal, weights in pool.weights.items() if pool else ():
-        model.admit(proposal, weights, is_pooled=True)
-    return bool(pool)
+    weak = model.weak(doubted, lambda *_: clear)
+    if not (pool := best_pool(model, weak)):
+        return False
+    worthy = worth_keeping(pool, model, [member for member in weak if weak[member] > COLUMN])
+    model.let_go([member for member in weak if member.proposal not in worthy])
+    for proposal in worthy:
+        model.admit(proposal, pool.weights[proposal], is_pooled=True)
+    return True

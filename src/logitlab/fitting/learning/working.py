@@ -1,6 +1,6 @@
 """The model under construction: its members, their prior variances, and their coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
 
@@ -12,8 +12,9 @@ from logitlab.fitting.learning.evidence import Bar, Trial
 from logitlab.fitting.learning.held_terms import HeldTerms
 from logitlab.fitting.learning.members import USUAL, Member, Priors
 from logitlab.fitting.learning.rows import Rows
+from logitlab.logistic.bends import Bend
 from logitlab.logistic.newton import Newton
-from logitlab.logistic.objective import Bend, Objective
+from logitlab.logistic.objective import Objective
 from logitlab.logistic.posterior import inverse_root
 
 UPDATES, STEPS = 3, 5
@@ -32,6 +33,7 @@ class Working:
         self.rows, self._terms = rows, HeldTerms(rows)
         self.members: dict[Proposal, Member] = {}
         self.intercept, self.residuals = rows.intercept, rows.unexplained
+        self._straight = rows.unexplained  # the residuals before any curve or pair
         # As of the last refit: the posterior, as `inverse_root` gives it, and each member's place.
         self._roots = np.ones((rows.outputs, 1, 1))
         self._places: dict[Member, Ints] = {}
@@ -62,7 +64,7 @@ class Working:
         of_levels = block.by_level(self.residuals.bend, theta.shape[1])
         for member in members if rows.outline.is_correlated else ():
             places = [0] if member.proposal.is_coded else self._places[member][:3]
-            member.inflation = rows.inflation(block.x[places], self.residuals)
+            member.inflation = self.inflation(block.x[places])
 
         # Where the rows alone pull the coefficients. Coded levels count as if each stood alone.
         dense, priors = design.dense, Priors(members)
@@ -86,6 +88,13 @@ class Working:
         solution = Newton(objective, [bend]).solve(objective, theta[None], NEAR / rows.cases, steps)
         self.residuals = rows.residuals(block.raw(solution.theta[0]))
         self._keep(solution.theta[0])
+        if not any(member.has_pieces and not member.is_wished for member in members):
+            self._straight = self.residuals
+
+    def inflation(self, terms: Floats) -> float:
+        """See `Rows.inflation`. Curves and pairs can learn the groups by heart, and then hide how
+        alike a group's rows are."""
+        return self.rows.inflation(terms, self._straight)
 
     def _posterior(self, target: Floats, of_levels: Floats) -> tuple[Floats, Floats]:
         """Each coefficient's mean and variance. `of_levels` is the coded levels' precision."""
@@ -156,7 +165,10 @@ class Working:
         trial = self._trial()
         gone = trial.sweep(candidates, bar, self.of_kind("curve", "pair"))
         self._keep(trial.theta)
-        for member in gone:
+        self.let_go(gone)
+
+    def let_go(self, members: Iterable[Member]) -> None:
+        for member in members:
             member.theta[:] = 0.0
             del self.members[member.proposal]
 
