@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import customers, prepared
+from support import customers, prepared, worked
 
 from logitlab.blocks import Threads
 from logitlab.errors import UserError
@@ -132,8 +132,8 @@ def test_other_formats(name, clean, tmp_path):
 def test_decimals_among_words_keep_their_spelling_in_every_chunk(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_BYTES", 900)
     versions = ["1.1", "1.10"] * 60 + ["beta", "nightly", "other"] * 10
-    dataset = prepared(FRAME.assign(version=versions), "Churn", categorical=["version"])
-    rows = dataset.sample
+    path = written(tmp_path, csv(FRAME.assign(version=versions)))
+    rows = prepared(path, "Churn", categorical=["version"]).sample
     assert rows.words("version").strings() == [versions[at] for at in rows.row]
 
 
@@ -214,6 +214,13 @@ def test_a_cut_file_is_refused(name, tmp_path):
     WRITERS[name](tmp_path / name)
     with pytest.raises(UserError, match=name):
         read(written(tmp_path, (tmp_path / name).read_bytes()[:900], name))
+
+
+@pytest.mark.parametrize("name", ["t.csv", *WRITERS])
+def test_a_table_too_large_for_memory_is_refused(name, tmp_path):
+    WRITERS.get(name, lambda path: path.write_text(CLEAN, "utf-8"))(tmp_path / name)
+    with pytest.raises(UserError, match=rf"{name}.* limit .*engine\.max_cells"):
+        worked(tmp_path / name, "Churn", {"engine.max_cells": 500}, until="prepare")
 
 
 def test_short_years_and_durations_have_fixed_meanings(tmp_path):

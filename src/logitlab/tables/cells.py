@@ -76,6 +76,14 @@ def matches(strings: pa.Array, pattern: str) -> Bools:
     return _bools(pc.match_substring_regex(strings, pattern))
 
 
+def replaced(strings: pa.Array, *rules: tuple[str, str]) -> pa.Array:
+    """With each pattern replaced in turn. Finding that a pattern is absent is far quicker."""
+    for pattern, replacement in rules:
+        if matches(strings, pattern).any():
+            strings = pc.replace_substring_regex(strings, pattern, replacement)
+    return strings
+
+
 def _bools(flags: pa.Array) -> Bools:
     return np.asarray(flags.to_numpy(zero_copy_only=False), bool)
 

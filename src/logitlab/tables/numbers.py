@@ -1,5 +1,6 @@
 """Numbers as people write them."""
 
+import re
 from contextlib import suppress
 from typing import Literal
 
@@ -16,21 +17,22 @@ from logitlab.tables.cells import (
     halves,
     is_numeric,
     matches,
+    replaced,
     text,
 )
 
 Decimal = Literal["point", "comma"]
 
-CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|INR|Rs\.?)"
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|INR|CAD|AUD|JPY|CNY|SEK|PLN|BRL|Rs\.?)"
 _NUMBER = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d\d)*(T\d{3})+)(D\d*)?|D\d+)([eE][+-]?\d+)?$"
 _PATTERNS = {
     "point": _NUMBER.replace("T", ",").replace("D", r"\.") + r"|^(?i:[+-]?inf(inity)?)$",
     "comma": _NUMBER.replace("T", r"\.").replace("D", ","),
 }
-# Such as `74 bhp`, `1,2 km/h` and `21°C`.
+# Such as `74 bhp`, `1,2 km/h`, `21°C` and `$1.5M`.
 MEASURE = (
-    r"^(?P<amount>[+−-]?[\d.,' ]*\d)[\s\pZ]?"
-    r"(?P<unit>[\pL°‰℃℉](?:[\pL°/. ²³]|/100){0,11}[23]?)$"
+    r"^(?P<amount>[+−-]?[$€£]?[\d.,' ]*\d)[\s\pZ]?"
+    r"(?P<unit>[\pL°‰℃℉](?:[\pL°/. ²³^]|/100){0,11}[23]?)$"
 )
 
 
@@ -64,22 +66,23 @@ def numbers(cells: pa.Array, decimal: Decimal = "point", measured: bool = False)
         return plain
     strings = text(cells)
     if measured:
-        strings = pc.replace_substring_regex(strings, MEASURE, r"\1")
-    strings = pc.utf8_normalize(strings, "NFKD")
-    for pattern, replacement in (
+        strings = replaced(strings, (MEASURE, r"\1"))
+    strings = replaced(
+        pc.utf8_normalize(strings, "NFKD"),
         (r"^\((.*)\)$", r"-\1"),
         (r"[−–]", "-"),
         (r"^([\d.,]*\d)-$", r"-\1"),
         (rf"^([+-]?){CURRENCY} ?| ?(?:{CURRENCY}|%)$", r"\1"),
         (r"[ '’](\d{3})\b", r"\1"),
-    ):
-        strings = pc.replace_substring_regex(strings, pattern, replacement)
+    )
     strings = pc.if_else(matches(strings, _PATTERNS[decimal]), strings, None)
     strings = pc.replace_substring(strings, "," if decimal == "point" else ".", "")
     return _cast(pc.replace_substring(strings, ",", "."))
 
 
 def unit_key(unit: str) -> str:
-    """One spelling for `Year`, `years` and `years.`."""
+    """One spelling for `Year`, `years` and `years.`; but mega is not milli."""
+    if re.fullmatch(r"M(Wh?|V|J|Pa|Hz|b)", unit):
+        return unit
     unit = unit.lower().rstrip(". ")
     return unit.removesuffix("s") if len(unit) > 2 and "/" not in unit else unit

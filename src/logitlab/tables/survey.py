@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -21,15 +22,17 @@ from logitlab.tables.cells import (
     is_numeric,
     is_opaque,
     matches,
+    replaced,
     text,
 )
 from logitlab.tables.grid import Place
-from logitlab.tables.numbers import CURRENCY, MEASURE, numbers
+from logitlab.tables.numbers import CURRENCY, MEASURE, Decimal, numbers
 from logitlab.tables.words import EARNEST_ROWS, TRUTH, Words, hashes
 
 SKETCHED = 4096
 MOST_UNITS = 8
 GLANCE = 256
+_NUMBER_START = rf"^([^A-Za-z]|{CURRENCY}|(?i:inf))"
 
 
 @dataclass(frozen=True)
@@ -251,8 +254,8 @@ def _units(strings: pa.Array, marked: Bools) -> dict[str, int]:
     """A few of the units and signs, each with the first of the `strings` that has it."""
     if not marked.any():
         return {}
-    pattern = rf"^[^\pL]*?({CURRENCY}|%).*$|^[^\pL°‰℃℉]*(.*)$"
-    units = pc.replace_substring_regex(strings.filter(marked), pattern, r"\1\2").dictionary_encode()
+    pattern = rf"^[^\pL]*?({CURRENCY}|%)[^\pL]*(.*)$|^[^\pL°‰℃℉]*(.*)$"
+    units = replaced(strings.filter(marked), (pattern, r"\1\2\3")).dictionary_encode()
     firsts = np.unique(units.indices.to_numpy(), return_index=True)[1][:MOST_UNITS]
     names = units.dictionary[:MOST_UNITS].to_pylist()
     return dict(zip(names, marked.nonzero()[0][firsts].tolist(), strict=True))
@@ -261,18 +264,22 @@ def _units(strings: pa.Array, marked: Bools) -> dict[str, int]:
 def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
     """Which of the distinct `strings` are of each kind, and the amount that each spells."""
     absent = among(strings, NOT_A_NUMBER)
-    if not matches(strings, r"(?i)\d|^[+-]?inf").any():
+    if not matches(strings, r"(?i)\p{Nd}|^[+-]?inf").any():
         none = np.zeros(len(strings), bool)
         kinds = dict.fromkeys(("number", "date", "measure", "signed"), none)
         kinds |= {"word": ~absent, "other_word": ~absent, "truth": among(strings, list(TRUTH))}
         return kinds | {"absent_word": absent & ~among(strings, BLANK)}, none * 1.0
-    point, comma = (numbers(strings, decimal, measured=True) for decimal in ("point", "comma"))
-    by_point, by_comma = ~np.isnan(point), ~np.isnan(comma)
     date, clock = ~np.isnan(dates.dates(strings)), dates.clock_times(strings)
-    measure = (by_point | by_comma) & matches(strings, MEASURE) & ~date
+    point, comma = np.full((2, len(strings)), np.nan)
+    if (possible := ~date & matches(strings, _NUMBER_START)).any():
+        for amounts, decimal in zip((point, comma), get_args(Decimal), strict=True):
+            amounts[possible] = numbers(strings.filter(possible), decimal, measured=True)
+    by_point, by_comma = ~np.isnan(point), ~np.isnan(comma)
+    measure = (by_point | by_comma) & matches(strings, MEASURE)
+    absent |= matches(strings, r"(?i)^(null|nan) [a-z/]+$")  # `null bhp`, from joining the unit on
     # As floats, such ids would collide.
     too_long = matches(strings, r"^-?\d{16,}$") & (np.abs(point) >= 2**53)
-    number = (by_point | by_comma) & ~measure & ~too_long & ~date
+    number = (by_point | by_comma) & ~measure & ~too_long
     either = by_point & by_comma & (point != comma)
     has_comma, signed = matches(strings, ","), number & matches(strings, f"{CURRENCY}|%")
     day_first, month_first, either_day = dates.day_order(strings)
@@ -296,6 +303,8 @@ def _kinds(strings: pa.Array) -> tuple[dict[str, Bools], Floats]:
         "month_first": date & month_first,
         "unsure_day": date & either_day,
         "unsure_century": date & matches(strings, dates.UNSURE_CENTURY),
+        "late_end": date & matches(strings, dates.LATE_END),
+        "late_start": date & matches(strings, dates.LATE_START),
         "absent_word": absent & ~among(strings, BLANK),
         "word": ~(number | date | absent),
         "other_word": ~(number | date | absent | measure | too_long) & np.isnan(clock),

@@ -152,8 +152,9 @@ def read_text(
     opening = chunks[0].utf8()
     lines = [line[0] for line in islice(LINE.finditer(opening), HEAD_ROWS)]
     # Fewer lines of a very wide table tell as much.
-    head = b"".join(lines[: max(12, 100_000 * len(lines) // (sum(map(len, lines)) + 1))])
-    separator = SEPARATORS.get(data.separator or "", data.separator) or _separator(head.decode())
+    within = int(np.searchsorted(np.cumsum(list(map(len, lines))), 100_000))
+    head, tasted = b"".join(lines[: max(within, 12)]), b"".join(lines[: within + 2])
+    separator = SEPARATORS.get(data.separator or "", data.separator) or _separator(tasted.decode())
     records = list(replace(chunks[0], separator=separator).records(head))
     if any(last > first for first, last, _ in records):
         records = list(

@@ -17,8 +17,9 @@ from logitlab.tables.numbers import Decimal, unit_key
 from logitlab.tables.survey import Survey
 
 _DATE_NAME = re.compile(
-    r"(?i)(?<!to[_ ])(?<!up)(?<!candi)(?<!man)(?<!vali)(?<!liqui)(?<!consoli)date(?![a-z])"
-    r"|datum|(^|[\W_])(date(?!d)|fecha|(dob|dt)(?![a-z]))|birthday|timestamp|ed[_ ](at|on)$"
+    r"(?i)(?<!to[_ ])((?<!up)(?<!candi)(?<!man)(?<!vali)(?<!liqui)(?<!consoli)date(?![a-z])"
+    r"|(?<![a-z])(date(?!d)|fecha|(dob|dt)(?![a-z])))|datum|birthday|timestamp|ed[_ ](at|on)$"
+    r"|^(born|created|hired|joined|updated|sign(ed)?[_ ]?up|(first|last)[_ ]?(seen|login|visit))$"
 )
 _MEND = (
     "Mend the cell, or list it in data.missing, or list the column in data.categorical or "
@@ -197,7 +198,9 @@ class Typist:
                 "could be a fraction, or in percentage points like other values of the column. "
                 "Set data.percent=fractions (0.075 is 7.5%) or data.percent=points (7.5 is).",
             )
-        if cells.count["measure"] and not marked / 30 < bare < marked * 30:
+        # Beside `12k`, a bare 950 is less than a thousand.
+        is_multiple = any(unit.lstrip("$€£") in ("k", "K", "M", "B") for unit in cells.units)
+        if cells.count["measure"] and (is_multiple or not marked / 30 < bare < marked * 30):
             self._refuse(name, example, f"lacks the unit that the other cells have. {_MEND}")
         return False
 
@@ -240,6 +243,14 @@ class Typist:
                 example["unsure_century"],
                 "could be in either century. Save the dates with four-digit years.",
             )
+        known = before.dayfirst if before and self.data.dayfirst is None else self.data.dayfirst
+        if count["late_end"] and not count["late_start"] and known is None:
+            self._refuse(
+                name,
+                example["late_end"],
+                "could have the year first. Save the dates with four-digit years, or set "
+                "data.dayfirst=true or data.dayfirst=false if the year is last.",
+            )
         if count["day_first"] and count["month_first"]:
             self._refuse(
                 name,
@@ -249,7 +260,6 @@ class Typist:
             )
         if count["day_first"] or count["month_first"]:
             return bool(count["day_first"])
-        known = before.dayfirst if before and self.data.dayfirst is None else self.data.dayfirst
         if count["unsure_day"] and known is None:
             self._refuse(
                 name,
@@ -274,7 +284,7 @@ def _are_serials(cells: Survey) -> bool:
 def _is_measured(cells: Survey) -> bool:
     """Numbers with a unit. Seats like `12A` and `14C`, or a few sizes, are a category."""
     count, units = cells.count, set(map(unit_key, cells.units))
-    lettered = len(units) > 1 and all(len(unit) == 1 for unit in units)
+    lettered = len(units) > 1 and all(len(unit) == 1 for unit in units) and not count["point"]
     return (
         count["measure"] >= 0.1 * cells.filled > count["other_word"]
         and cells.distinct > 10 * len(units)

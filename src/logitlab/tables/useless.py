@@ -17,7 +17,10 @@ ID_NAME = re.compile(
     rf"(?i:(^|[\s_.-])(id|uuid)$|^({_CASES})[\s_.-]?(id|no\.?|nr|nbr|num|number|key)$"
     rf"|^id[\s_.-]?({_CASES}))|[a-z](Id|ID)$"
 )
-_KEY_NAME = re.compile(r"(?i)(^|[\s_.-])(index|key)$|^(no\.?|#|row)$")
+_KEY_NAME = re.compile(
+    r"(?i)(^|[\s_.-])(index|key|ssn|phone)$|^(no\.?|#|row)$"
+    r"|^(order|invoice|transaction|ticket|policy|loan|serial|phone)[\s_.-]?(id|no\.?|num(ber)?)$"
+)
 _CASE_NAME = re.compile(rf"(?i)^(id$|(id[\s_.-]?)?({_CASES}))")
 
 
@@ -27,7 +30,9 @@ def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
         return "empty"
     if count["opaque"]:
         return "nested"
-    if rows == count["rows"] and cells.distinct == 1 and (not span or span.low == span.high):
+    is_alike = cells.distinct == 1 and (not span or span.low == span.high) and not count["infinite"]
+    # `01` and `1` are one number, but two codes.
+    if rows == count["rows"] and is_alike and count["padded"] in (0, rows):
         return "constant"
     if kind == "number" and span and _is_noise(span):
         return "rounding noise"
@@ -44,6 +49,9 @@ def reason_to_leave_out(name: str, cells: Survey, kind: Kind) -> Reason | None:
         if cells.distinct > MOST_LEVELS:
             return "too many levels"
     is_whole = kind == "number" and span is not None and span.whole
+    # Ids of 16 to 20 digits, whose last ones a spreadsheet or pandas has rounded off.
+    if is_whole and span and 2**53 <= span.low <= span.high < 2**64:
+        return "identifier"
     if is_whole and span and cells.integers.all_different and not count["word"]:
         if ID_NAME.search(name) or _KEY_NAME.search(name):
             return "identifier"
