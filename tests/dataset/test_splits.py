@@ -79,3 +79,38 @@ def test_with_ids_new_rows_move_no_old_one():
     new = segments(prepared(frame[::-1], "Churn", id="customer"))[::-1] == TEST
     assert_array_equal(new[:600], old)
     assert 0.16 < new.mean() < 0.24
+
+
+@given(st.lists(st.sampled_from([1, 1, 2, 5, 90]), min_size=6, max_size=40), st.integers(2, 6))
+def test_crowded_moments_stay_whole_and_leave_no_period_empty(sizes, count):
+    time = np.repeat(np.arange(len(sizes), dtype=float), sizes)
+    period = splits.periods(time, count)
+    assert set(period) == set(range(count))
+    assert (np.diff(period) >= 0).all()
+    assert (np.diff(time)[np.diff(period) > 0] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("moments", "message"), [(1, "same 'day' stay together"), (3, r"split\.time has too few")]
+)
+def test_too_few_moments_are_named(moments, message):
+    with pytest.raises(UserError, match=message):
+        prepared(customers().assign(day=np.arange(400) % moments), "Churn", {"time": "day"})
+
+
+def test_a_group_that_is_most_of_the_table_is_trained_on():
+    group = np.maximum(np.arange(100), 80).astype(np.uint64)
+    for seed in range(30):
+        assert not splits.grouped_test(np.arange(100) % 2, group, 0.4, seed)[:80].any()
+
+
+@pytest.mark.parametrize("split", [{}, {"group": "pair"}])
+def test_six_positives_go_one_to_each_fold_and_to_the_test_rows(split):
+    row = np.arange(200)
+    frame = customers(200).assign(Churn=row % 34 == 0, pair=row // 2)
+    assert prepared(frame, "Churn", split).prepared.counts[:, 1].tolist() == [1] * 6
+
+
+def test_the_positive_class_moves_no_row():
+    usual, turned = (prepared(customers(), "Churn", positive=name) for name in ("yes", "no"))
+    assert_array_equal(segments(usual), segments(turned))

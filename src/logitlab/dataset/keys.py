@@ -93,4 +93,5 @@ def column_digests(keys: Sequence[Keys], columns: Sequence[Column]) -> dict[str,
 def checksum(marks: Ints) -> str:
     """Of which rows have which mark. Rows with a mark of 0 do not count."""
     (rows,) = marks.nonzero()
-    return f"{mixed(rows.astype(np.uint64) * np.uint64(32) + marks[rows].astype(np.uint64)).sum():016x}"
+    marked = rows.astype(np.uint64) * np.uint64(32) + marks[rows].astype(np.uint64)
+    return f"{mixed(marked).sum():016x}"

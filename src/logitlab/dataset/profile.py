@@ -24,7 +24,7 @@ from logitlab.tables.words import (
 
 PROFILED, LISTED_LEVELS = 200, 12
 CODE = re.compile(r"-?9+[789]?(\.9+)?|-1|-?(8{3,}|7{3,})")  # for a missing value
-PUNCTUATION = re.compile(r"[\s.,;:!'’\"]")
+PUNCTUATION = re.compile(r"[\s.,;:!'’\"\u200b\ufeff]")
 
 
 class Summary(Struct, frozen=True):
@@ -113,7 +113,11 @@ def spellings(column: Column, training: Counter[str], test: Counter[str]) -> Spe
     """From the rows of each spelling. The training rows alone decide what is merged."""
     matters, counts = spelling_matters(training), training + test
     by_level = spellings_by_level(counts, column.exact or matters)
-    others = {level: same[1:] for level, same in by_level.items() if level and len(same) > 1}
+    others = {
+        level: [spelling for spelling in same if spelling != level]
+        for level, same in by_level.items()
+        if level and len(same) > 1
+    }
     rows = {level: sum(map(counts.__getitem__, same)) for level, same in by_level.items() if level}
     lookalikes = _lookalikes(rows)
     if matters or others or lookalikes:

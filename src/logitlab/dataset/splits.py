@@ -77,7 +77,9 @@ def group_order(label: Ints, group: Hashes, seed: int, by_size: bool) -> Ints:
 
 def grouped_test(label: Ints, group: Hashes, size: float, seed: int) -> Bools:
     place = group_order(label, group, seed, by_size=False)
-    return np.asarray(np.round((place + 1) * size) > np.round(place * size))
+    # A group that is most of the table would leave too little to train on.
+    is_minor = np.bincount(place)[place] <= max(size, 0.5) * len(place)
+    return np.asarray((np.round((place + 1) * size) > np.round(place * size)) & is_minor)
 
 
 def grouped_folds(label: Ints, group: Hashes, count: int, seed: int) -> Ints:
@@ -105,7 +107,17 @@ def latest(time: Floats, size: float) -> Bools:
 
 
 def periods(time: Floats, count: int) -> Ints:
-    starts = np.sort(time)[
-        len(time) - len(time) // count * np.arange(count - 1, 0, -1) - (len(time) < count)
-    ]
-    return np.searchsorted(starts, time, side="right")
+    """Those of scikit-learn's `TimeSeriesSplit`, unless a crowded moment would leave one empty."""
+    rows = len(time)
+    starts = np.sort(time)[rows - rows // count * np.arange(count - 1, 0, -1) - (rows < count)]
+    period = np.searchsorted(starts, time, side="right")
+    if np.bincount(period, minlength=count).all():
+        return period
+    _, moment, sizes = np.unique(time, return_inverse=True, return_counts=True)
+    if len(sizes) < count:
+        return period
+    # No moment counts for more than one period, and the other rows share the rest evenly.
+    rest = rows - np.r_[0, np.sort(sizes)[:-count:-1].cumsum()]
+    width = (rest / np.arange(count, 0, -1)).min()
+    ends = np.minimum(sizes, width).cumsum() / width
+    return np.asarray(np.ceil(ends - 1e-9).astype(int)[moment] - 1)
