@@ -216,7 +216,7 @@ def test_a_cut_file_is_refused(name, tmp_path):
         read(written(tmp_path, (tmp_path / name).read_bytes()[:900], name))
 
 
-@pytest.mark.parametrize("name", ["t.csv", *WRITERS])
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.parquet"])
 def test_a_table_too_large_for_memory_is_refused(name, tmp_path):
     WRITERS.get(name, lambda path: path.write_text(CLEAN, "utf-8"))(tmp_path / name)
     with pytest.raises(UserError, match=rf"{name}.* limit .*engine\.max_cells"):

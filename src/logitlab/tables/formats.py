@@ -56,7 +56,7 @@ def open_table(
         refuse_settings(data, path.name, "encoding", "separator")
         if most_cells is None:
             raise UserError(f"engine.kind=dask reads Parquet and delimited text, not {path.name}.")
-        return read_workbook(path, data, wanted, most_cells)
+        return read_workbook(path, data, wanted)
     from logitlab.tables.text import read_text, too_large
 
     refuse_settings(data, path.name, "sheet")

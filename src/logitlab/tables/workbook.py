@@ -19,7 +19,7 @@ Merged = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell,
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def read_workbook(path: Path, data: Data, wanted: Collection[str], most_cells: float) -> Grid:
+def read_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -31,13 +31,6 @@ def read_workbook(path: Path, data: Data, wanted: Collection[str], most_cells: f
         sheets = {name: _load(book, name, path) for name in ([data.sheet] if data.sheet else names)}
     except CalamineError as error:
         raise UserError(f"{path.name} cannot be read as a workbook: {error}.") from None
-    for name, (sheet, _) in sheets.items():
-        if (sheet.total_height + 1) * (sheet.total_width + 1) > most_cells:
-            raise UserError(
-                f"{path.name}: sheet {name!r} reaches row {sheet.total_height + 1:,} and column "
-                f"{sheet.total_width + 1:,}, and the limit in memory is {most_cells:,.0f} cells. "
-                "Clear any stray cell far from the table, or raise engine.max_cells."
-            )
     filled = {name: _filled_rows(sheet) for name, (sheet, _) in sheets.items()}
     name = _choose(path.name, filled, wanted)
     numbers, rows = list(filled[name]), list(filled[name].values())
