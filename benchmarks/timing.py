@@ -80,6 +80,9 @@ def release(folder):
     folder.mkdir()
     command("git", "archive", "--output", archive := folder.with_suffix(".tar"), RELEASE, cwd=ROOT)
     command("tar", "-xf", archive, cwd=folder)
+    # Hydra's help text fails a check that Python 3.14 added, and 0.1.0 starts Hydra in every stage.
+    unchecked = "import argparse\nargparse._ActionsContainer._check_help = lambda *_: None\n"
+    (folder / "src/sitecustomize.py").write_text(unchecked)
     command(sys.executable, "-m", "compileall", "-q", folder / "src")
     return {"PYTHONPATH": str(folder / "src")}
 
