@@ -33,8 +33,7 @@ def test_init_that_fails_changes_nothing(existing, target, message, tmp_path):
 def test_init_beside_the_table_in_foreign_surroundings(tmp_path):
     customers().rename(columns={"age": "Größe"}).to_csv(tmp_path / "my [1].txt", index=False)
     foreign = {"GIT_DEFAULT_HASH": "sha256", "LC_ALL": "C", "PYTHONUTF8": "0"}
-    (tmp_path / "conf/data").mkdir(parents=True)
-    (tmp_path / "conf/train").mkdir()
+    (tmp_path / "conf/train").mkdir(parents=True)
     (tmp_path / "conf/train/strong.yaml").write_text("lambda: 100")
     table = ["my [1].txt", "--target", "Churn"]
     logitlab("init", "new", *table, "train=strong", "engine.kind=dask", cwd=tmp_path, env=foreign)
@@ -44,8 +43,9 @@ def test_init_beside_the_table_in_foreign_surroundings(tmp_path):
 
     (beside := tmp_path / "beside").mkdir()
     (tmp_path / table[0]).rename(beside / table[0])
-    logitlab("init", ".", *table, "data.drop=[Größe]", cwd=beside)
-    assert Project(beside).settings({}).data.drop == ("Größe",)
+    logitlab("init", ".", *table, "data.drop=[Größe]", "data.derive.half=income / 2", cwd=beside)
+    data = Project(beside).settings({}).data
+    assert (data.drop, data.derive) == (("Größe",), {"half": "income / 2"})
     assert git(beside, "status", "--short") == ""
     assert shell("git", "grep", "C-000001", cwd=beside, status=1).stdout == ""
 

@@ -134,7 +134,7 @@ def test_a_table_without_labels(repository):
         "outliers": 1,
     }
     page = (repository / "reports/report.html").read_text()
-    assert "led by “Iran”" in page and "hold 33.7%" in page and "were skipped" in page
+    assert "components: “Iran”" in page and "hold 33.7%" in page and "There is no model" in page
     assert "Iran" not in (repository / "reports/report.md").read_text()
     assert metrics(repository, "train") == {"skipped": True}
     assert "errors" not in json.loads(

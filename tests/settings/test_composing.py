@@ -3,6 +3,7 @@ import shutil
 from itertools import product
 
 import pytest
+from dvc.utils.hydra import apply_overrides
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, edit
@@ -127,6 +128,34 @@ def test_names_arrive_as_typed_by_every_route(argument, line, value, root):
     (root / "params.yaml").write_text(f"dataset: breast_cancer\ndata:\n  {line}\n", "utf-8")
     routes.append(settings(root=root))
     assert [getattr(composed.data, name) for composed in routes] == [value] * 3
+
+
+def test_one_entry_of_a_mapping_joins_or_leaves_the_others(root):
+    edit(root / "params.yaml", "derive: null", "derive: {a: x + 1, b: x + 2, unwanted: null}")
+    edit(root / "params.yaml", "missing: null", "missing: [-999]")
+    entries = ["data.derive.c=nullif(x, 0)", "data.derive.a=null", "data.missing.q1=[09]"]
+    data = settings(*entries, root=root).data
+    assert data.derive == {"b": "x + 2", "c": "nullif(x, 0)"}
+    assert (data.marks, data.marks_by_column) == (("-999",), {"q1": ("09",)})
+
+
+@pytest.mark.parametrize(
+    ("override", "key", "value"),
+    [
+        (
+            "data.drop=['2019.10','2024_01','2024-01-31']",
+            "drop",
+            ("2019.10", "2024_01", "2024-01-31"),
+        ),
+        ("data.missing=['NULL']", "missing", ("NULL",)),
+        ("data.positive=no", "positive", "no"),
+        ("data.where='age >= 30'", "where", "age >= 30"),
+        ("data.derive={r:'a / b'}", "derive", {"r": "a / b"}),
+    ],
+)
+def test_quoted_names_survive_dvcs_own_overrides(override, key, value, root):
+    apply_overrides(str(root / "params.yaml"), [override])
+    assert getattr(settings(root=root).data, key) == value
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), min_size=1), min_size=1, max_size=3))

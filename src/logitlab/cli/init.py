@@ -26,10 +26,8 @@ from logitlab.tables.useless import ID_NAME
 
 
 def main(arguments: Namespace) -> None:
-    folder, changes = (
-        Path(arguments.folder),
-        changes_from(arguments, overrides.changes(arguments.settings)),
-    )
+    folder = Path(arguments.folder)
+    changes = changes_from(arguments, overrides.changes(arguments.settings))
     settings, place = Project.packaged().settings(changes), Place.of(folder)
     table = None if settings.data.path == NO_TABLE else Path(settings.data.path).absolute()
     likely_id = _examine(settings) if table else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from logitlab.errors import UserError, listing
 from logitlab.model import Model
 from logitlab.runner.engines import start_engine
-from logitlab.settings import Settings, overrides
+from logitlab.settings import Settings, mapping_of, overrides
 from logitlab.settings.composing import resolve
 from logitlab.tables.table import Table
 
@@ -31,7 +31,7 @@ READING = tuple(
 def settings_of(arguments: Namespace, *others: str) -> Settings:
     """The model has decided all but how the table is read, and where."""
     changes, taken = overrides.changes(arguments.settings), [*others, *READING]
-    for key in changes:
+    for key in (mapping_of(key) or key for key in changes):
         if key not in taken and not (key.startswith("engine.") and key != "engine.preset"):
             raise UserError(
                 f"{key} would have no effect on `logitlab {arguments.command}`, which follows the "

@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,26 +20,25 @@ OWN = ".logitlab"
 @contextmanager
 def scratch(root: Path, name: str) -> Iterator[Path]:
     """An empty folder on the same disk as `root`. What a killed run left there goes first."""
-    own = root / OWN
-    try:
-        own.mkdir(parents=True, exist_ok=True)
-        (own / ".gitignore").write_bytes(b"*\n")
-        lock = FileLock(own / f"{name}.lock").acquire(blocking=False)
-    except Timeout:
-        raise UserError(
-            f"Another logitlab is writing to {root}. Wait for it, or choose another folder."
-        ) from None
-    except OSError as error:
-        raise UserError(
-            f"Nothing can be written to {root} ({error.strerror}). Choose another folder."
-        ) from None
-    with lock:
-        shutil.rmtree(folder := own / name, ignore_errors=True)
-        folder.mkdir()
+    folder = root.absolute() / OWN / name
+    with ExitStack() as stack:
         try:
-            yield folder.absolute()
-        finally:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            (folder.parent / ".gitignore").write_bytes(b"*\n")
+            stack.enter_context(FileLock(folder.with_suffix(".lock")).acquire(blocking=False))
             shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        except Timeout:
+            raise UserError(
+                f"Another logitlab is writing to {root}. Wait for it, or choose another folder."
+            ) from None
+        except OSError as error:
+            raise UserError(
+                f"Nothing can be written to {folder.parent} ({error.strerror}). Choose another "
+                "folder."
+            ) from None
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
 
 
 def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
@@ -68,7 +67,7 @@ def whole_or_nothing(path: Path | None, inputs: Sequence[Path] = ()) -> Iterator
     """One file, or standard output. It is never one of the `inputs`."""
     if not path:
         yield sys.stdout.buffer
-    elif path.exists() and any(own.exists() and path.samefile(own) for own in inputs):
+    elif path.exists() and any(map(path.samefile, filter(Path.exists, inputs))):
         raise UserError(f"--out would overwrite {path}, which is an input.")
     elif path.exists() and not path.is_file():
         with path.open("wb") as file:

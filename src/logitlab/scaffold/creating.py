@@ -8,6 +8,7 @@ from logitlab.scaffold.editing import entries, with_value
 from logitlab.scaffold.pipeline import new_pipeline
 from logitlab.scaffold.repository import PYTHON
 from logitlab.settings import SECTIONS, Settings, defaults, flattened, keys
+from logitlab.settings.composing import folded
 from logitlab.settings.files import read_yaml
 
 README = """# {title}
@@ -55,7 +56,7 @@ def new_files(
 ) -> dict[str, str | bytes]:
     """All but the table and the workflow. Of the data sets, only the chosen one comes along."""
     params = template["params.yaml"]
-    for key, value in changes.items():
+    for key, value in folded(changes).items():
         params = with_value(params, key, value)
     conf = [name for name in template if name.startswith("conf/") and "/dataset/" not in name]
     copied = [*COPIED, *conf, f"conf/dataset/{settings.dataset}.yaml"]

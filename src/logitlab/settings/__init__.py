@@ -217,6 +217,12 @@ def takes_list(key: str) -> bool:
     return "tuple" in str(keys().get(key))
 
 
+def mapping_of(key: str) -> str | None:
+    """The setting that a key such as `data.derive.rate` is one entry of."""
+    setting = ".".join(key.split(".")[:2])
+    return setting if setting != key and "dict" in str(keys().get(setting)) else None
+
+
 def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key. A setting whose value is a mapping stays whole."""
     flat: dict[str, Any] = {}

@@ -22,6 +22,7 @@ from logitlab.settings import (
     defaults,
     flattened,
     keys,
+    mapping_of,
     nested,
     takes_list,
     takes_names,
@@ -67,6 +68,7 @@ def compose(params: Mapping[str, Any], changes: Mapping[str, Any], conf: Conf) -
     """`params` and `changes` are by dotted key. A null defers to the data set or the default."""
     params = _without_users_sections(params, conf)
     chosen = {**params, **changes}
+    entries = {key: chosen.pop(key) for key in changes if mapping_of(key)}
     for key in [key for key in chosen if key.endswith(".preset")]:
         if (name := chosen[key] if key in keys() else chosen.pop(key)) is None:
             continue
@@ -75,11 +77,11 @@ def compose(params: Mapping[str, Any], changes: Mapping[str, Any], conf: Conf) -
         if key not in changes:
             _refuse_rivals(params, preset, name)
         chosen |= preset
-    chosen = {key: value for key, value in chosen.items() if value is not None}
+    chosen = _without_nulls(chosen)
     dataset = conf.option("dataset", chosen.get("dataset", "custom"))
     if chosen.get("features.learn"):
         dataset = {key: value for key, value in dataset.items() if not key.startswith("features.")}
-    return resolve(dataset | chosen)
+    return resolve(dataset | chosen | entries)
 
 
 def _without_users_sections(params: Mapping[str, Any], conf: Conf) -> Mapping[str, Any]:
@@ -104,7 +106,7 @@ def _refuse_rivals(params: Mapping[str, Any], preset: Mapping[str, Any], name: s
 
 def resolve(given: Mapping[str, Any]) -> Settings:
     """From values by dotted key, and the defaults."""
-    values = {key: _normal(key, value) for key, value in given.items() if value is not None}
+    values = {key: _normal(key, value) for key, value in _without_nulls(folded(given)).items()}
     if unknown := [key for key in values if key not in keys() and not key.startswith("source.")]:
         raise UserError(unknown_key(unknown[0]))
     try:
@@ -119,6 +121,24 @@ def resolve(given: Mapping[str, Any]) -> Settings:
         )
     _check_together(settings)
     return settings
+
+
+def folded(given: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry such as `data.derive.rate` joins the others of its setting, or if null leaves."""
+    values = {key: value for key, value in given.items() if not mapping_of(key)}
+    for key, value in given.items():
+        if setting := mapping_of(key):
+            others = values.get(setting) or {}
+            others = others if isinstance(others, Mapping) else {"*": others}
+            values[setting] = {**others, key.removeprefix(f"{setting}."): value}
+    return {
+        key: _without_nulls(value) if isinstance(value, Mapping) else value
+        for key, value in values.items()
+    }
+
+
+def _without_nulls(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _normal(key: str, value: Any) -> Any:

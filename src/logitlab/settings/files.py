@@ -61,6 +61,9 @@ def _keep_names(node: Node, key: str, file: str) -> None:
                 f"{key} in {file} is {node.value}. Write null for no value, or quote the word: "
                 f'"{node.value}".'
             )
+        if key == "data.derive" and isinstance(node, MappingNode):
+            # A null switches a column off. Elsewhere it may be a name.
+            node.value = [pair for pair in node.value if not _is_bare(pair[1], "|".join(NULLS))]
         _as_text(node, key, file)
 
 

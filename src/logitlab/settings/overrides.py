@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from logitlab.errors import UserError
-from logitlab.settings import SECTIONS, keys, takes_list, takes_names, unknown_key
+from logitlab.settings import SECTIONS, keys, mapping_of, takes_list, takes_names, unknown_key
 from logitlab.settings.files import SWITCHES
 
 _QUOTED = r"""\s*(?:'((?:\\'|[^'])*)'|"((?:\\"|[^"])*)")\s*"""
@@ -30,7 +30,7 @@ def known(name: str) -> str:
     key = name.lstrip("+")
     if key in SECTIONS:
         return f"{key}.preset"
-    if key not in keys() and key.removesuffix(".preset") not in SECTIONS:
+    if not (key in keys() or mapping_of(key) or key.removesuffix(".preset") in SECTIONS):
         raise UserError(unknown_key(key))
     return key
 
@@ -55,6 +55,8 @@ def _setting(key: str, text: str) -> Any:
     is_one_text = (as_typed or key == "data.separator") and not takes_list(key)
     if text.strip() == "null":
         return None
+    if setting := mapping_of(key):
+        return _value(text, True) if takes_list(setting) else _unquoted(text)
     if is_one_text and "dict" not in str(keys().get(key)):
         return _unquoted(text) if text.strip() else text
     if len(_split(text, ",")) > 1:
