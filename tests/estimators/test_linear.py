@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import RFECV
+from sklearn.feature_selection import RFECV, SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     GridSearchCV,
@@ -16,7 +17,7 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, scale
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import shared, synthetic
 
@@ -24,7 +25,7 @@ from logitlab import Logit, LogitCV, LogitRFECV
 
 
 def tight(lam=1.0):
-    return LogisticRegression(C=1 / lam, solver="newton-cholesky", tol=1e-12)
+    return LogisticRegression(alpha=lam, solver="newton-cholesky", tol=1e-12)
 
 
 @parametrize_with_checks([Logit(), Logit(l1_ratio=0.5), LogitCV(8), LogitRFECV()])
@@ -42,7 +43,7 @@ def test_logit_matches_scikit_learn(classes, shape, l1_ratio):
         tight(4)
         if not l1_ratio
         else LogisticRegression(
-            C=0.25, l1_ratio=l1_ratio, solver="saga", tol=1e-11, max_iter=10**5, random_state=0
+            alpha=4, l1_ratio=l1_ratio, solver="saga", tol=1e-11, max_iter=10**5, random_state=0
         )
     )
     assert_allclose(
@@ -68,7 +69,7 @@ def test_the_path_scores_as_a_grid_search_does(cv):
         np.arange(240) % 9 if isinstance(cv, GroupKFold) else None,
     )
     ours = LogitCV(lambdas, cv).fit(X, y, groups=groups)
-    search = GridSearchCV(tight(), {"C": 1 / np.array(lambdas)}, cv=cv, scoring="neg_log_loss").fit(
+    search = GridSearchCV(tight(), {"alpha": lambdas}, cv=cv, scoring="neg_log_loss").fit(
         X, y, groups=groups
     )
     for key in ("mean_test_score", "std_test_score", "split1_test_score"):
@@ -140,6 +141,24 @@ def test_a_pipeline_takes_a_data_frame():
         ).mean()
         > 0.7
     )
+
+
+@pytest.mark.parametrize("estimator", [Logit(), LogitCV(5), LogitRFECV()])
+def test_sparse_terms_from_an_encoder_give_what_dense_ones_give(estimator):
+    X, y = synthetic(terms=3)
+    sparse, dense = (
+        make_pipeline(OneHotEncoder(sparse_output=form), clone(estimator))
+        .fit(X.round(), y)
+        .predict_proba(X.round())
+        for form in (True, False)
+    )
+    assert_allclose(sparse, dense, atol=1e-10)
+
+
+def test_select_from_model_keeps_all_that_the_lasso_keeps():
+    selector = SelectFromModel(Logit(5, l1_ratio=1)).fit(*synthetic(terms=20))
+    assert 0 < selector.get_support().sum() < 20
+    assert_array_equal(selector.get_support(), selector.estimator_.coef_[0] != 0)
 
 
 def test_separation_warns_and_stays_finite():

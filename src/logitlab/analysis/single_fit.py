@@ -31,7 +31,9 @@ def fit_once(
     table = Table.of(grid, settings.data, Threads())
     dataset = prepare(table, split, settings.seed, Memory(), settings.engine.max_cells)
     named = [classes[int(place)] for place in dataset.prepared.classes]
-    prepared = msgspec.structs.replace(dataset.prepared, classes=named)
+    # As everywhere in scikit-learn, a copy of a row is one more case, just as a count is.
+    no_copies = np.zeros_like(dataset.prepared.copies)
+    prepared = msgspec.structs.replace(dataset.prepared, classes=named, copies=no_copies)
     dataset, all_rows = replace(dataset, prepared=prepared), np.ones((1, 1), bool)
 
     structure = learned_structure(
@@ -46,6 +48,10 @@ def fit_once(
     ]
     extremes = Extremes.of(dataset.batches(), measured).by_name(measured)
     model = packed(problem, "trained", lam, 0.0, theta, np.full(len(theta), 0.5), extremes)
+    # A model file has no form for a single fold.
+    undivided = msgspec.structs.replace(split, folds=settings.split.folds)
+    training = msgspec.structs.replace(model.training, split=undivided)
+    model = msgspec.structs.replace(model, training=training)
     # Without held-out rows, only a model of few terms is known to score new rows like its own.
     scored = dataset.sample if problem.design.tall else None
     return with_bins(model, dataset.sample, scored), prepared.schema.left_out

@@ -74,7 +74,7 @@ class Logit(_LinearClassifier):
     Parameters
     ----------
     lam : float, default=1.0
-        λ, which is 1/C of `LogisticRegression`. If it is 0 and the classes are separated, a
+        λ: `alpha` of `LogisticRegression`, or 1/C. If it is 0 and the classes are separated, a
         warning says so, and the fit is that at λ = 1e-6 on standardised columns.
     l1_ratio : float, default=0.0
         0 is the ridge, and 1 the lasso.
@@ -162,11 +162,15 @@ class LogitCV(_LinearClassifier):
                 lambdas = lambda_grid(lambda_range(study.objective(1.0)), int(self.lambdas))
             rising, place = np.unique(lambdas, return_inverse=True)
             tuning = tune(study, rising[::-1], one_se)
+            # At a tiny λ the minimum is flat, and one more step takes out the trace of the path.
+            theta, chosen = tuning.theta[:1], study.objective(tuning.chosen[0]).fits([0])
+            if tuning.chosen[0]:
+                theta = fit(chosen, 0.0, theta, most_steps=1).theta
         self.lambda_ = float(tuning.chosen[0])
         self.cv_results_ = {"lambda": lambdas, **_results(-tuning.losses[:, -1 - place])}
         along = study.design.uncentred(tuning.thetas[0, -1 - place])
         self.intercept_path_, self.coef_path_ = along[..., 0], along[..., 1:]
-        return self._keep(study.design, tuning.theta[0], tuning.converged)
+        return self._keep(study.design, theta[0], tuning.converged)
 
 
 class LogitRFECV(SelectorMixin, _LinearClassifier):  # type: ignore[misc]

@@ -14,6 +14,8 @@ from logitlab.logistic.wide import is_wide
 
 # A term that the lasso or λ = 0 leaves without a ridge has this precision, over its variance.
 VAGUE = 1e-6
+# A learned penalty is known to within a factor of about four.
+LOG_PENALTY_VARIANCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,11 @@ def inverse_root(matrix: Floats) -> Floats:
 
 
 def posterior(
-    objective: Objective, theta: Floats, groups: Sequence[Ints], errors: Errors
+    objective: Objective,
+    theta: Floats,
+    groups: Sequence[Ints],
+    errors: Errors,
+    is_learned: bool = False,
 ) -> Posterior:
     """For the minimum `theta` (outputs, columns), with only the columns in `groups` in the
     model."""
@@ -55,8 +61,12 @@ def posterior(
     roots = [inverse_root(block * size + np.diag(prior)) for block in bend.blocks]
     inverses = np.array([root.T @ root for root in roots])
     freedom = float((1 - inverses.diagonal(0, 1, 2) * prior).sum())
+    # How the coefficients move with log λ: Kass and Steffey's allowance for a learned prior.
+    shift = np.matvec(inverses, prior * theta[:, bend.columns].reshape(len(inverses), -1))
     if errors != "model":
         inverses = _robust(objective, theta, bend.columns, inverses, prior, errors)
+    if is_learned:
+        inverses = inverses + LOG_PENALTY_VARIANCE * shift[:, :, None] * shift[:, None]
     whole = _of_differences(inverses, outputs, count)
     information = bend.levels * size
     of_levels = 1 / (information + precision[design.dense :] + 1e-300)

@@ -48,7 +48,6 @@ def test_bands_cover_the_true_effects(rows, tables):
             _, low, high = shown[name].band[:, 0]
             covered[name].append(np.mean((low <= expected) & (expected <= high)))
     shares = [np.mean(share) for share in covered.values()]
-    print(shares)
     assert 0.9 <= np.mean(shares) <= 0.98
     assert min(shares) > 0.85
 

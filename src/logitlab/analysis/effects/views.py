@@ -54,9 +54,8 @@ def view_effects(
     """In the model's order; and the degrees of freedom that the penalty leaves."""
     mapping, sample = problem.mapping, problem.dataset.sample
     used = [terms for terms in terms_of(problem.structure, theta) if len(terms)]
-    known = posterior(
-        objective, theta, [1 + terms for terms in used], problem.dataset.prepared.errors
-    )
+    errors, is_learned = problem.dataset.prepared.errors, problem.structure.is_learned
+    known = posterior(objective, theta, [1 + terms for terms in used], errors, is_learned)
     curves = (
         Curve(mapping, terms, theta, covariance)
         for terms, covariance in zip(used, known.covariances, strict=True)

@@ -1,6 +1,7 @@
 """What each member adds to a fitted model, by the normal approximation to its posterior."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,6 +15,9 @@ Bar = Callable[[Member, int], float]
 MULTIPLES = 4.0 ** np.arange(-3, 2)[:, None]
 # With this much to spare, a member is safe whichever others go.
 SAFE = 10.0
+# What a curve pays to be smooth, rough, or spiky. In doubt it is rough, for the sake of its band.
+ROUGHNESS = (1.0, 0.0, 3.0)
+RESCALES = 2.0 ** np.arange(-2, 7)[:, None]
 
 
 class Trial:
@@ -84,20 +88,31 @@ class Trial:
     def evidence(self, member: Member) -> float:
         """The log Bayes factor of the model with the member against the model without it."""
         if member not in self._known:
-            pull, bend = self._independent_terms(member)
-            sums = Residuals(pull / member.inflation**0.5, bend)
+            sums = self._independent_terms(member)
+            sums = Residuals(sums.pull / member.inflation**0.5, sums.bend)
             self._known[member] = float(self._rows.evidence(sums, MULTIPLES).sum(axis=-1).max())
         return self._known[member]
 
-    def _independent_terms(self, member: Member) -> tuple[Floats, Floats]:
-        """The gradient at 0 and the curvature, along unrelated ways with a prior variance of 1."""
+    def smoothest(self, curve: Member) -> Floats:
+        """The fewest of a curve's weights that the rows are content with, at their best scale."""
+        pull, information = self._likelihood(curve)
+        pull, spectra = pull / curve.inflation**0.5, curve.proposal.spectra[:, curve.active]
+        options = []
+        for count in range(1, curve.components + 1):
+            weights = curve.weights[:count]
+            sums = _unrelated(pull, information, np.sqrt(weights @ spectra[:count]))
+            evidence = self._rows.evidence(sums, RESCALES).sum(axis=-1)
+            scale = 1.0 if count == curve.components else RESCALES[evidence.argmax()]
+            options.append((round(evidence.max() - ROUGHNESS[count - 1], 6), weights * scale))
+        return max(options, key=itemgetter(0))[1]
+
+    def _independent_terms(self, member: Member) -> Residuals:
         deviation = np.sqrt(member.variances[member.active])
         if member.proposal.is_coded:
             sums = self._sums(member)
-            return (sums.pull + sums.bend * member.theta) * deviation, sums.bend * deviation**2
-        pull, information = self._likelihood(member)
-        bend, ways = np.linalg.eigh(information * deviation * deviation[:, None])
-        return np.vecmat(pull * deviation, ways), np.maximum(bend, 0)
+            pull = sums.pull + sums.bend * member.theta
+            return Residuals(pull * deviation, sums.bend * deviation**2)
+        return _unrelated(*self._likelihood(member), deviation)
 
     def _likelihood(self, member: Member) -> tuple[Floats, Floats]:
         """What the rows say of a member's terms, as a gradient at 0 and a Hessian. A curve gets no
@@ -112,3 +127,11 @@ class Trial:
         lean = information[:, 1:, :1] / np.maximum(information[:, :1, :1], 1e-6)
         beyond_line = information[:, 1:, 1:] - lean @ information[:, :1, 1:]
         return pull[:, 1:] - lean[..., 0] * pull[:, :1], beyond_line
+
+
+def _unrelated(pull: Floats, information: Floats, deviation: Floats) -> Residuals:
+    """The gradient at 0 and the curvature, along unrelated ways with a prior variance of 1."""
+    if len(deviation) == 1:
+        return Residuals(pull * deviation, np.maximum(information[:, 0] * deviation**2, 0))
+    bend, ways = np.linalg.eigh(information * deviation * deviation[:, None])
+    return Residuals(np.vecmat(pull * deviation, ways), np.maximum(bend, 0))

@@ -37,6 +37,7 @@ class Member:
     theta: Floats  # (outputs, terms)
     is_wished: bool = False  # by the user, so that it stays, and with a say
     is_pooled: bool = False  # so that it stays, with the weights of its pool
+    components: int = COMPONENTS  # only so many of its first weights are in use
     inflation: float = 1.0  # see `Rows.inflation`
     active: Ints = field(default_factory=lambda: np.zeros(0, int))  # the terms in the design
 
@@ -62,6 +63,7 @@ class Priors:
         # A kind with fewer components has spectra of 0 for the others.
         self._spectra = np.zeros((COMPONENTS, sizes.sum()))
         self._weights, self._usual, self._least = np.ones((3, COMPONENTS, len(members)))
+        self._is_used = np.arange(COMPONENTS)[:, None] < [member.components for member in members]
         bent = {
             member.proposal.variables
             for member in members
@@ -107,9 +109,8 @@ class Priors:
         of_kind, say_of_kind = np.array([say * logs, say]) @ self._kinds @ self._kinds.T
         typical = np.exp((of_kind + np.log(self._usual)) / (say_of_kind + 1))
         learned = (squares + self._pull * typical) / (freedom + self._pull)
-        self._weights = np.where(self._is_learned, learned, self._weights).clip(
-            self._least, LARGEST
-        )
+        weights = np.where(self._is_learned, learned, self._weights).clip(self._least, LARGEST)
+        self._weights = np.where(self._is_used, weights, SMALLEST)
 
     def hand_back(self) -> None:
         """Give each member its new weights."""

@@ -168,15 +168,18 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
     return straight or curved
 
 
-def worth_keeping(pool: Pool, model: Working, proven: Iterable[Member]) -> list[Proposal]:
+def worth_keeping(pool: Pool, model: Working, proven: dict[Member, bool]) -> list[Proposal]:
     """A pool would shelter noise. So a column goes if it shows nothing, alone or beside the others,
-    unless such columns together are worth much; and so do those that are worth next to nothing."""
+    unless such columns together are worth much; and so do those that are worth next to nothing.
+
+    `proven` says of each weak member whether it could have stayed without the pool."""
     by_column: dict[tuple[int, ...], list[Proposal]] = {}
     for proposal in pool.weights:
         by_column.setdefault(proposal.variables, []).append(proposal)
     dense = model.rows.outline.dense
-    telling = [*compress(dense, _associated(model, dense)), *(member.proposal for member in proven)]
-    strong = [proposal for proposal in model.members if proposal not in pool.weights]
+    telling = list(compress(dense, _associated(model, dense)))
+    telling += [member.proposal for member in proven if proven[member]]
+    strong = [proposal for proposal, member in model.members.items() if member not in proven]
     needed = {(at,) for proposal in strong for at in proposal.variables}
     silent = by_column.keys() - needed - {proposal.variables for proposal in telling}
     worth = pool.worth(proposal for proposal in pool.weights if proposal.variables in silent)

@@ -81,12 +81,13 @@ def _drop_weak_effects(model: Working) -> None:
     choices = len(model.rows.outline.proposals.bendable)
     model.prune(model.of_kind("curve"), lambda _, left: log(max(choices / left, 1)) + CURVE)
     model.prune(model.of_kind(*SIMPLE), _column_bar(model))
+    model.smooth()
     model.refit()
 
 
 def _column_bar(model: Working) -> Bar:
     choices = len(model.rows.outline.proposals.simple)
-    return lambda _, left: min(log(choices / left) + 0.2, max(log(choices / left) - 0.5, COLUMN))
+    return lambda _, left: min(log(choices / left) + 0.5, max(log(choices / left) - 0.5, COLUMN))
 
 
 def _start(model: Working) -> None:
@@ -215,7 +216,8 @@ def _pool_weak_effects(model: Working) -> bool:
     weak = model.weak(doubted, lambda *_: clear)
     if not (pool := best_pool(model, weak)):
         return False
-    worthy = worth_keeping(pool, model, [member for member in weak if weak[member] > COLUMN])
+    proven = {member: weak[member] > COLUMN + CURVE * member.has_pieces for member in weak}
+    worthy = worth_keeping(pool, model, proven)
     model.let_go([member for member in weak if member.proposal not in worthy])
     for proposal in worthy:
         model.admit(proposal, pool.weights[proposal], is_pooled=True)

@@ -10,7 +10,7 @@ from logitlab.arrays import Floats, Ints
 from logitlab.features.proposals import Kind, Proposal
 from logitlab.fitting.learning.evidence import Bar, Trial
 from logitlab.fitting.learning.held_terms import HeldTerms
-from logitlab.fitting.learning.members import USUAL, Member, Priors
+from logitlab.fitting.learning.members import COMPONENTS, SMALLEST, USUAL, Member, Priors
 from logitlab.fitting.learning.rows import Rows
 from logitlab.logistic.bends import Bend
 from logitlab.logistic.newton import Newton
@@ -166,6 +166,14 @@ class Working:
         gone = trial.sweep(candidates, bar, self.of_kind("curve", "pair"))
         self._keep(trial.theta)
         self.let_go(gone)
+
+    def smooth(self) -> None:
+        """Each curve loses the roughness that the rows do not call for."""
+        curves = [curve for curve in self.of_kind("curve") if not curve.is_pooled]
+        trial = self._trial()
+        for curve, weights in [(curve, trial.smoothest(curve)) for curve in curves]:
+            curve.components = len(weights)
+            curve.weights = np.r_[weights, [SMALLEST] * (COMPONENTS - len(weights))]
 
     def let_go(self, members: Iterable[Member]) -> None:
         for member in members:
