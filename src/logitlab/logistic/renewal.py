@@ -45,7 +45,10 @@ class Renewal:
     def begin(self, objective: Objective, theta: Floats) -> Curvature:
         """Ready for the first step on a new objective."""
         is_first = self.curvature is None and not objective.design.outline
-        self._rough_tries = 3 if self._is_thrifty else 0 if is_first else 1
+        if self._is_thrifty:
+            self._rough_tries = 3 if len(objective) > 1 else 0
+        else:
+            self._rough_tries = 0 if is_first else 1
         everyone = np.ones(len(objective), bool)
         curvature = self.curvature or self._renew(objective, theta, everyone, rough=True)
         if objective.is_smooth:
