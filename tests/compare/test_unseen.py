@@ -135,6 +135,12 @@ def test_every_column_may_be_rewritten_in_place(tmp_path):
     assert len(scored_cases(before, settings, after, settings, tmp_path)) == 80
 
 
+def test_cases_are_known_again_under_new_ids(tmp_path):
+    before, by_id = cases(), {"data.id": "customer"}
+    after = before.assign(customer=before.customer + "x")
+    assert len(scored_cases(before, by_id, after, by_id, tmp_path)) >= 30
+
+
 def test_copies_of_a_training_row_are_not_scored(tmp_path):
     before = cases(900)
     after = pd.concat([before, before[:400].assign(customer=lambda frame: frame.customer + "b")])

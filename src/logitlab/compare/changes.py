@@ -112,7 +112,7 @@ def _moves(base: Model, other: Model, unseen: Unseen | None) -> list[Move]:
     for name in new | old:
         effects = old.get(name), new.get(name)
         a, b = (
-            _spread(values[name]) if name in values else effect and effect.importance
+            _spread(values[name]) if name in values else (effect.importance if effect else None)
             for effect, values in zip(effects, (then, now), strict=True)
         )
         size, likeness = abs((b or 0.0) - (a or 0.0)), 1.0
@@ -120,7 +120,7 @@ def _moves(base: Model, other: Model, unseen: Unseen | None) -> list[Move]:
             size = _spread(now[name] - then[name])
             if a and b and min(a, b) > NEGLIGIBLE:
                 likeness = float(np.mean(now[name] * then[name])) / (a * b)
-        kinds = (effects[0] and effects[0].kind, effects[1] and effects[1].kind)
+        kinds = (old[name].kind if name in old else None, new[name].kind if name in new else None)
         if not all(effects):
             moves.append(Move(name, a, b, kinds, "added" if effects[1] else "removed", size))
         elif a is not None and b is not None and size >= NEGLIGIBLE:

@@ -61,21 +61,14 @@ def compare(base: Revision, other: Revision, gate: Diff, obstacle: str | None = 
             models.append(None)
             causes.append(str(error))
     before, after = models
-    test, cv = (
-        {
-            name: Pair(*(model and getattr(model.training, kind).get(name) for model in models))
-            for name in SCORES
-        }
-        for kind in ("test", "cv")
-    )
     comparison = Comparison(
         base.name,
         other.name,
         gate.score,
         gate.min_change,
         alarms=new_alarms(before, after) if after else [],
-        test=test,
-        cv=cv,
+        test=_side_by_side(*(model.training.test if model else {} for model in models)),
+        cv=_side_by_side(*(model.training.cv if model else {} for model in models)),
         settings=changed_settings(base, other),
     )
     if before and after:
@@ -93,6 +86,10 @@ def compare(base: Revision, other: Revision, gate: Diff, obstacle: str | None = 
         cause=" ".join(dict.fromkeys(causes)) or None,
         failed=[reason for reason in dict.fromkeys(gate.fail_on) if reason in holds],
     )
+
+
+def _side_by_side(base: dict[str, float | None], other: dict[str, float | None]) -> dict[str, Pair]:
+    return {name: Pair(base.get(name), other.get(name)) for name in SCORES}
 
 
 def _current_model(revision: Revision) -> Model:

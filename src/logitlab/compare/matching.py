@@ -74,7 +74,12 @@ def _by_id(base: Side, other: Side) -> Ints | None:
     if not named or any(table.find(named.name) is None for table in tables):
         return None
     (before,), (after,) = (_hashed(side, [named]) for side in (base, other))
-    return twins(before, after)
+    twin = twins(before, after)
+    if (twin < 0).all() and (keys := content_keys(base, other)):
+        is_telling = distinct_share(keys[0]) >= TELLING
+        if is_telling and _matches(*keys) > len(before) / 2:  # the same cases, under new ids
+            return twins(*keys)
+    return twin
 
 
 def _by_content(base: Side, other: Side) -> Ints | None:

@@ -184,7 +184,8 @@ def _with_new_meaning(base: Side, reading: Reading, twin: Ints) -> list[str]:
     """By the cases that both tables have; and without such, by the columns' distributions."""
     if len(rows := _some(twin >= 0)) < FEWEST_ROWS:
         names = [column.name for column in reading.inputs if column.kind != "date"]
-        then, now = base.reading.sample(_some(base.trained)), reading.sample(_some(twin < 0))
+        everything = np.ones_like(base.trained)  # as neither filter has a say in `twin`
+        then, now = base.reading.sample(_some(everything)), reading.sample(_some(twin < 0))
         return shifted_columns(then, now, names) if names else []
     then, now = base.reading.sample(twin[rows]), reading.sample(rows)
     return [
