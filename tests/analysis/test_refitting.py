@@ -87,6 +87,7 @@ def test_the_file_has_no_score_of_its_own_and_watches_the_new_rows(model):
         (lambda rows: rows.drop(columns="Churn"), "lacks 'Churn'"),
         (lambda rows: rows[rows.Churn == "no"], "no row of 'yes'"),
         (lambda rows: rows.assign(age=rows.age * 12), "'age' lie far outside"),
+        (lambda rows: rows.assign(balance=rows.balance / 100), "'balance' lie between .* units"),
     ],
 )
 def test_rows_that_cannot_give_the_model_are_refused(change, message, model):

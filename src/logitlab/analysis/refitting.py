@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from logitlab.analysis.new_rows import NewRows, new_rows
 from logitlab.analysis.packing import shares_of, tabulate, with_spans
-from logitlab.analysis.watching import OVERFIT, with_bins
+from logitlab.analysis.watching import OVERFIT, RANGES, with_bins
 from logitlab.arrays import Floats, Ints
 from logitlab.blocks import Blocks
 from logitlab.dataset.profile import Extremes
@@ -34,6 +34,8 @@ from logitlab.tables.table import Table
 MOST_DENSE_SLOTS = 100
 # With more of a column far outside the training range, its old knots no longer describe it.
 MOST_FAR = 0.1
+# Nor do they if the bulk of its values is so many times as narrow.
+MOST_NARROWING = 10
 # A sample can guide the solver if it has so many rows of every class.
 GUIDING_ROWS = 100
 
@@ -56,6 +58,7 @@ def refit(model: Model, table: Table, most_cells: float | None = None) -> Refit:
     everything = new_rows(model, table)
     _check(model, everything)
     rows = everything.labelled
+    _check_spreads(model, rows)
     structure = replace(structure, mapping=structure.mapping.measured(rows.batches))
     mapping = structure.mapping
     design = _design(mapping, rows, most_cells or np.inf)
@@ -95,6 +98,19 @@ def _check(model: Model, rows: NewRows) -> None:
                 f"{rows.name}: {far:,} values of {column.name!r} lie far outside the range that "
                 "the model's effect was made for. Check the units, or train anew with "
                 "`logitlab run`."
+            )
+
+
+def _check_spreads(model: Model, rows: NewRows) -> None:
+    """In a larger unit, all values would fall between two knots, and the effect would vanish."""
+    for name, bins in with_bins(model, rows.sample, None).training.bins.items():
+        before = model.training.bins.get(name)
+        old, new = (before and before.edges) or (), bins.edges or ()
+        if len(old) == len(new) == RANGES - 1 and np.ptp(old) > MOST_NARROWING * np.ptp(new):
+            raise UserError(
+                f"{rows.name}: most values of {name!r} lie between {new[0]:.3g} and {new[-1]:.3g}, "
+                f"but the model's effect was made for {old[0]:.3g} to {old[-1]:.3g}. Check the "
+                "units, or train anew with `logitlab run`."
             )
 
 
