@@ -11,13 +11,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import logitlab
+from benchmarks.export import pipeline_of
 from benchmarks.tables import generated_frame, many_levels, real
 from benchmarks.timing import command, cpu_seconds, in_turns, show, show_share
 
@@ -38,22 +34,13 @@ def arena(*names):
         yield name, pd.read_csv(index.parent / f"{name}.csv.gz")
 
 
-def pipeline_of(frame):
-    X = frame.drop(columns="y")
-    numbers = X.select_dtypes("number").columns
-    encoding = make_column_transformer(
-        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
-        (OneHotEncoder(handle_unknown="ignore"), X.columns.difference(numbers)),
-    )
-    return make_pipeline(encoding, LogisticRegression(max_iter=1000)).fit(X, frame.y)
-
-
 def one_row(folder):
     def calls(predict, rows):
         return lambda: [predict(row) for row in rows]
 
     for name, frame in arena("telco", "adult", "telescope"):
-        model, pipeline = trained(frame[:TRAINING_ROWS]), pipeline_of(frame[:TRAINING_ROWS])
+        training = frame[:TRAINING_ROWS]
+        model, pipeline = trained(training), pipeline_of(training.drop(columns="y"), training.y)
         rows = [frame.drop(columns="y").iloc[[at]] for at in range(CALLS)]
         times = in_turns(
             calls(model.predict, rows),

@@ -80,7 +80,7 @@ class Changes(Struct, frozen=True):
 
 
 def changes_in(model: Model, rows: NewRows) -> Changes:
-    training, worth = model.training, rows.worth * rows.totals.sum()
+    training, worth = model.training, rows.worth * float(rows.totals.sum())
     columns = [column for column in model.columns if column.name in training.bins]
     bins = [_with_far_ends(training.bins[column.name], column) for column in columns]
 
@@ -94,13 +94,13 @@ def changes_in(model: Model, rows: NewRows) -> Changes:
             [binned.count(values, weight) for binned, values in zip(bins, cells, strict=True)],
             [_unnamed(binned, values, weight) for binned, values in zip(bins, cells, strict=True)],
             (training.score_bins or Bins((), ())).count(risks(raw), weight),
-            np.array(sums),
+            np.array(sums, float),
         )
 
     counts, unnamed, scores, moments = rows.batches.sum(of_batch)
     watched = [
-        _judged(_of_column(column, training.bins[column.name], *seen, worth), len(columns))
-        for column, *seen in zip(columns, counts, unnamed, strict=True)
+        _judged(_of_column(column, training.bins[column.name], seen, levels, worth), len(columns))
+        for column, seen, levels in zip(columns, counts, unnamed, strict=True)
     ]
     return Changes(
         sorted(watched, key=lambda column: (not column.has_drifted, -column.drift.beyond_chance)),
@@ -177,7 +177,8 @@ def _of_labels(model: Model, rows: NewRows) -> Watched | None:
     before = np.array(
         training.class_shares or [training.class_rows[name] for name in model.classes]
     )
-    drift = Drift.of(before, after, (training.worth or training.rows, rows.worth * after.sum()))
+    worth = rows.worth * float(after.sum())
+    drift = Drift.of(before, after, (training.worth or training.rows, worth))
     old, new = drift.before * (1 - drift.after), drift.after * (1 - drift.before)
     matters = bool((np.maximum(old, new) > LEAST_ODDS_RATIO * np.minimum(old, new)).any())
     return Watched(model.target, model.classes, drift, matters and drift.p_value < FALSE_ALARMS)

@@ -17,7 +17,7 @@ from logitlab.model.model import FORMAT_VERSION, Model
 from logitlab.model.provenance import Training
 from logitlab.tables.column import Column
 
-Extremes = Mapping[str, tuple[float, float]]
+type Extremes = Mapping[str, tuple[float, float]]
 # Log odds are rounded above the noise of another processor.
 LEARNED_DECIMALS, PLAIN_DECIMALS = 6, 10
 

@@ -59,10 +59,10 @@ def _edges(numbers: Floats) -> tuple[float, ...]:
     """At quantiles. A value that most rows have takes one range, and leaves the rest to the
     others."""
     spread = Spread.of(numbers, np.ones(len(numbers)))
-    if len(spread.values) <= RANGES:
-        mass, ranges = np.ones(len(spread.values)), len(spread.values)
+    mass = spread.mass
+    if len(mass) <= RANGES:
+        mass, ranges = np.ones_like(mass), len(mass)
     else:
-        mass = spread.mass
         for _ in range(5):
             mass = np.minimum(mass, mass.sum() / RANGES)
         ranges = int(np.clip(mass.sum() // ROWS_PER_RANGE, 2, RANGES))

@@ -23,7 +23,7 @@ from logitlab.tables.table import Table
 from logitlab.tables.words import Words
 from logitlab.tables.writing import Format
 
-Piece = pa.Table | tuple[bytes, bytes]
+type Piece = pa.Table | tuple[bytes, bytes]
 
 
 def main(arguments: Namespace) -> None:

@@ -20,7 +20,7 @@ def used_terms(mapping: Mapping, theta: Floats, penalties: Floats | None) -> lis
     """
     moved = theta[:, 1:].any(axis=0)
     had = moved | mapping.bounded if penalties is None else np.isfinite(penalties)
-    return [own[had[own] & moved[own].any()] for own in mapping.members]
+    return [terms[had[terms] & moved[terms].any()] for terms in mapping.members]
 
 
 def intercept_of(mapping: Mapping, theta: Floats) -> Floats:
@@ -30,29 +30,30 @@ def intercept_of(mapping: Mapping, theta: Floats) -> Floats:
 
 def on_grid(mapping: Mapping, basis: int, terms: Ints, grids: list[Floats | Ints]) -> Floats:
     """The centred dense `terms` at every combination of the `grids`: (terms, points)."""
-    return mapping.at(basis, terms, [own.ravel() for own in np.meshgrid(*grids, indexing="ij")])
+    slots = np.indices([len(grid) for grid in grids]).reshape(len(grids), -1)
+    return mapping.at(basis, terms, [grid[at] for grid, at in zip(grids, slots, strict=True)])
 
 
 def effects_of(
     mapping: Mapping, theta: Floats, used: list[Ints], decimals: int
 ) -> Iterator[tuple[Effect, Ints]]:
     """Each with its terms. Log odds are rounded to so many `decimals`."""
-    for place, (basis, own) in enumerate(zip(mapping.bases, used, strict=True)):
-        if not len(own):
+    for place, (basis, terms) in enumerate(zip(mapping.bases, used, strict=True)):
+        if not len(terms):
             continue
-        shapes = [mapping.terms[at].shapes for at in own.tolist()]
+        shapes = [mapping.terms[at].shapes for at in terms.tolist()]
         is_tabular = np.array([basis.is_table([term]) for term in shapes])
         axes = _fewest_knots(basis, shapes)
-        table, products = [], tuple(_products(mapping, theta, own[~is_tabular], decimals))
-        if len(tabular := own[is_tabular]):
+        table, products = [], tuple(_products(mapping, theta, terms[~is_tabular], decimals))
+        if len(tabular := terms[is_tabular]):
             weights = theta[:, 1 + tabular]
-            if own[0] >= mapping.dense:
+            if terms[0] >= mapping.dense:
                 values = weights - (weights @ mapping.means[tabular])[:, None]
             else:
                 values = weights @ on_grid(mapping, place, tabular, [axis.grid for axis in axes])
             values = values.reshape(-1, *(axis.slots for axis in axes)).round(decimals) + 0.0
             table = (values[0] if len(values) == 1 else values).tolist()
-        yield Effect(basis.name, basis.kind(shapes), axes, log_odds=table, products=products), own
+        yield Effect(basis.name, basis.kind(shapes), axes, log_odds=table, products=products), terms
 
 
 def _fewest_knots(basis: Basis, terms: list[tuple[str, ...]]) -> tuple[Axis, ...]:

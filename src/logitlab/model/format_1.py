@@ -94,7 +94,7 @@ def migrated(fields: dict[str, Any]) -> Model:
     old = msgspec.convert(fields, _File)
     if sorted(old.coefficients) != sorted(term.name for term in old.mapping.terms):
         raise ValueError("the coefficients are not those of the terms")
-    if any(len(own) != len(old.intercept) for own in old.coefficients.values()):
+    if any(len(values) != len(old.intercept) for values in old.coefficients.values()):
         raise ValueError("the coefficients do not fit the classes")
     weights = np.array([old.coefficients[term.name] for term in old.mapping.terms]).T
     intercept = old.intercept + weights @ [term.mean for term in old.mapping.terms]
@@ -120,7 +120,7 @@ def migrated(fields: dict[str, Any]) -> Model:
         cv=before.cv,
         folds={"log_loss": before.fold_log_loss},
         test=before.test,
-        gaps=tuple(own.column.name for own in old.mapping.encodings if own.missing),
+        gaps=tuple(encoding.column.name for encoding in old.mapping.encodings if encoding.missing),
     )
     effects = list(_effects(old, weights))
     needed = {axis.column for effect in effects for axis in effect.axes}
@@ -164,7 +164,7 @@ def _inputs(encoding: _Encoding) -> Iterator[tuple[Axis, str, _Number | None]]:
 
 
 def _effects(old: _File, weights: Floats) -> Iterator[Effect]:
-    inputs = [own for encoding in old.mapping.encodings for own in _inputs(encoding)]
+    inputs = [made for encoding in old.mapping.encodings for made in _inputs(encoding)]
     bases: dict[Basis, int] = {}
     terms, columns, splines = [], [], defaultdict(list)
     for at, term in enumerate(old.mapping.terms):
@@ -172,24 +172,28 @@ def _effects(old: _File, weights: Floats) -> Iterator[Effect]:
             splines[term.inputs[0]].append(at)
             continue
         powers = Counter(term.inputs)
-        basis = bases.setdefault(Basis(tuple(inputs[own][0] for own in powers)), len(bases))
-        shapes = tuple(inputs[own][1] + f"^{power}" * (power > 1) for own, power in powers.items())
+        basis = bases.setdefault(Basis(tuple(inputs[place][0] for place in powers)), len(bases))
+        shapes = tuple(
+            inputs[place][1] + f"^{power}" * (power > 1) for place, power in powers.items()
+        )
         terms.append(Term(term.name, basis, shapes, term.center, term.scale, term.mean, term.sd))
         columns.append(at)
     effects: dict[tuple[Axis, ...], Effect] = {}
     if terms:
         mapping = Mapping(tuple(bases), tuple(terms))
         theta = np.insert(weights[:, columns], 0, 0.0, axis=1)
-        for effect, own in effects_of(mapping, theta, mapping.members, EXACT_DECIMALS):
-            named = {"*".join(terms[at].shapes): terms[at] for at in own.tolist()}
+        for effect, used in effects_of(mapping, theta, mapping.members, EXACT_DECIMALS):
+            named = {"*".join(terms[at].shapes): terms[at] for at in used.tolist()}
             scales = {name: term.scale for name, term in named.items() if term.scale != 1}
             effects[effect.axes] = replace(
                 effect, penalties=dict.fromkeys(named, 1.0), scales=scales
             )
-    for place, own in splines.items():
+    for place, members in splines.items():
         axis, _, number = inputs[place]
         pieces = _cubics(
-            number.knots if number else (), [old.mapping.terms[at] for at in own], weights[:, own]
+            number.knots if number else (),
+            [old.mapping.terms[at] for at in members],
+            weights[:, members],
         )
         effect = effects.get((axis,)) or Effect(axis.name, "curve", (axis,))
         # Without its terms it cannot be refitted: no fit makes such curves any more.

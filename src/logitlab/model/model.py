@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from logitlab.tables.rereading import Precedent
 
 FORMAT_VERSION = 2
-Explain = bool | Literal["supporting"]
+type Explain = bool | Literal["supporting"]
 
 
 class Model(Record, frozen=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 from pandas.api.types import is_list_like
 
 from logitlab.arrays import Floats
@@ -33,7 +33,8 @@ def _typed(model: Model, rows: Any) -> tuple[pd.Index[Any], Frame]:
     if isinstance(rows, pd.DataFrame):
         return rows.index, read_frame(rows, model.columns)
     if isinstance(rows, pd.Series):
-        return pd.Index([rows.name or 0]), read_records([rows.to_dict()], model.columns)
+        name: Any = rows.name or 0
+        return pd.Index([name]), read_records([rows.to_dict()], model.columns)
     if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
         return pd.RangeIndex(len(rows)), read_records(rows, model.columns)
     raise TypeError(
@@ -47,7 +48,8 @@ def as_data_frame(frame: Frame, index: pd.Index[Any] | None = None) -> pd.DataFr
         (_block(name, values), np.array([at])) for at, (name, values) in enumerate(frame.items())
     ]
     rows = pd.RangeIndex(len(frame["prediction"])) if index is None else index.view()
-    return create_dataframe_from_blocks(blocks, rows, _header(tuple(frame)).view())
+    table: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, _header(tuple(frame)).view())
+    return table
 
 
 @lru_cache(maxsize=64)

@@ -22,10 +22,10 @@ def reasons(
     effects, sizes = np.full((REASONS, len(rows)), -1), np.full((REASONS, len(rows)), np.nan)
     ranks = np.zeros((REASONS, len(rows)))
     for at, contribution in enumerate(model.contributions(frame)):
-        own = contribution[0] if is_binary else contribution[called, rows]
-        rank = own * towards if supporting else np.abs(own)
+        size = contribution[0] if is_binary else contribution[called, rows]
+        rank = size * towards if supporting else np.abs(size)
         (better,) = (rank > ranks[-1]).nonzero()
-        ranks[-1, better], sizes[-1, better], effects[-1, better] = rank[better], own[better], at
+        ranks[-1, better], sizes[-1, better], effects[-1, better] = rank[better], size[better], at
         order = np.argsort(-ranks[:, better], axis=0, kind="stable")
         for kept in (ranks, sizes, effects):
             kept[:, better] = np.take_along_axis(kept[:, better], order, axis=0)
@@ -33,12 +33,12 @@ def reasons(
     for place, (effect, size) in enumerate(zip(effects, sizes, strict=True), 1):
         texts = np.full(len(rows), "", object)
         for at in np.unique(effect[effect >= 0]).tolist():
-            own = (effect == at).nonzero()[0]
+            (given,) = (effect == at).nonzero()
             first, *others = (
-                _stated(axis, {axis.column: frame[axis.column][own]})
+                _stated(axis, {axis.column: frame[axis.column][given]})
                 for axis in model.effects[at].axes
             )
-            texts[own] = sum((" × " + other for other in others), first)
+            texts[given] = sum((" × " + other for other in others), first)
         columns |= {f"reason_{place}": Words.of(texts.tolist()), f"contribution_{place}": size}
     return columns
 
@@ -50,7 +50,7 @@ def _stated(axis: Axis, frame: Frame) -> np.ndarray:
     else:
         distinct, index = np.unique(axis.values(frame), return_inverse=True)
         texts = [value_text(axis, value) for value in distinct.tolist()]
-    return np.array([f"{axis.name}={text}" for text in texts], object)[index]
+    return np.asarray(np.array([f"{axis.name}={text}" for text in texts], object)[index])
 
 
 def value_text(axis: Axis, value: float, digits: int = 10) -> str:

@@ -20,11 +20,12 @@ def count_strangers(model: Model, frame: Frame) -> Ints:
         cells, unseen, far = frame[column.name], 0, 0
         if isinstance(cells, Words):
             axis = model.axes[column.name]
-            unseen, missing = np.bincount(axis.values(frame), minlength=axis.slots)[-2:]
+            slots = axis.locate(axis.values(frame)).slot
+            unseen, missing = np.bincount(slots, minlength=axis.slots)[-2:].tolist()
         else:
-            missing = np.count_nonzero(np.isnan(cells))
+            missing = int(np.count_nonzero(np.isnan(cells)))
             low, high = ordinary_range(column)
-            far = np.count_nonzero((cells < low) | (cells > high))
+            far = int(np.count_nonzero((cells < low) | (cells > high)))
         counts.append((unseen, 0 if column.name in model.training.gaps else missing, far))
     return np.array(counts, int).reshape(-1, len(KINDS))
 

@@ -32,7 +32,7 @@ def evaluation_page(evaluation: Evaluation) -> Page:
         "The rows": list(_rows(evaluation)),
     }
     return Page(
-        f"{evaluation.table}: does the model of “{evaluation.model.target}” still hold?",
+        f"Does the model of “{evaluation.model.target}” still hold for {evaluation.table}?",
         list(_alerts(evaluation)),
         findings,
         [

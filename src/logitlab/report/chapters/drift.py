@@ -1,6 +1,6 @@
 """How new rows differ from the training rows."""
 
-from logitlab.analysis.drifting import LEAST_PSI, Watched
+from logitlab.analysis.drifting import LEAST_ODDS_RATIO, LEAST_PSI, Watched
 from logitlab.analysis.evaluation import Evaluation
 from logitlab.report.content import Chapter, Panel, panel
 from logitlab.report.figures import lists
@@ -17,7 +17,8 @@ def chapter(evaluation: Evaluation) -> Chapter:
         "levels have moved since training. What chance alone would give is taken off. A column has "
         f"drifted if its PSI is above {LEAST_PSI}, and chance cannot explain that among so many "
         "columns. A date moves on by itself, so it is watched only for gaps, and for years that "
-        "are decades off."
+        f"are decades off. The labels have drifted if a class's odds have changed by a factor of "
+        f"{LEAST_ODDS_RATIO}, beyond chance."
     )
     drifted = sum(column.has_drifted for column in changes.columns)
     shown = changes.columns[: min(max(drifted, FEWEST_PANELS), MOST_PANELS)]
