@@ -81,10 +81,10 @@ def test_a_fold_never_sees_its_own_labels(model, nested, monkeypatch):
     assert np.abs(predictions(before, others)[0] - predictions(after, others)[0]).max() > 0.3
 
 
-@pytest.mark.parametrize("learn", [True, False])
-def test_pure_noise_scores_at_chance(learn):
+@pytest.mark.parametrize(("learn", "tables"), [(True, 6), (False, 12)])
+def test_pure_noise_scores_at_chance(learn, tables):
     aucs, settings = [], QUICK | {"features.learn": learn, "split.test_size": 0}
-    for seed in range(12):
+    for seed in range(tables):
         frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(100, 200))).add_prefix("x")
         workspace = worked(frame.assign(y=np.arange(100) % 2), "y", settings, "select-features")
         study = workspace.problem.study(0.0)

@@ -84,6 +84,7 @@ def test_a_named_pair_is_tested_alone_and_with_each_of_its_columns(frame):
     assert tests["city"] == ratio_test(frame, full, f"{FORMULA} - city")
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_a_level_that_two_columns_share_spoils_neither_crude_ratios_nor_tests(frame):
     frame["plan"] = np.where(frame.city == "Köln", "none", np.where(frame.index % 2, "a", "b"))
     odds, full = odds_of(frame), f"{FORMULA} + plan"

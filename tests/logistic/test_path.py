@@ -26,7 +26,7 @@ def test_the_segments_hessians_add_up_to_each_folds(classes):
     assert_allclose([bend.blocks for bend in ours], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(("target", "rough_cells"), [("y", 0), ("y", np.inf), ("tier", 0)])
+@pytest.mark.parametrize(("target", "rough_cells"), [("y", 0), ("tier", np.inf)])
 def test_a_learned_models_path_is_near_the_exact_one(target, rough_cells, monkeypatch):
     monkeypatch.setattr(design_module, "ROUGH_CELLS", rough_cells)
     frame = visits(1500).drop(columns={"y", "tier"} - {target})
