@@ -13,7 +13,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_lowercase = {candidate.casefold(): candidate for candidate in known}
     if nearest := get_close_matches(name.casefold(), by_lowercase, n=1):
         return f"Did you mean {by_lowercase[nearest[0]]!r}?"
-    return f"The choices are {listing([repr(each) for each in by_lowercase.values()], 12)}."
+    return f"The choices are {listing(list(map(repr, by_lowercase.values())), 12)}."
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:

@@ -180,7 +180,7 @@ def test_a_sweep_gives_what_single_runs_give_and_ranks_them(folder):
         assert snapshot(usual / name) == snapshot(folder / name)
     assert metrics(heavy, "train")["cv"]["log_loss"] > metrics(usual, "train")["cv"]["log_loss"]
     assert re.findall(r"outputs/multirun/(\d)", said)[:2] == ["1", "0"]
-    assert "heavy" in said
+    assert "heavy" in said and "ALARM" not in said
 
 
 def test_a_sweep_runs_each_distinct_stage_once(tmp_path, monkeypatch):

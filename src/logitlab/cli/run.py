@@ -64,11 +64,14 @@ def _ranking(changes: dict[Path, dict[str, Any]], has_models: bool) -> str:
             " ".join([f"{folder}:", *(f"{key}={value}" for key, value in job.items())])
             for folder, job in changes.items()
         )
-    ranking = sweep.rank(
-        [
-            sweep.Trial(str(folder), job, Model.load(folder / "reports/model.json"))
-            for folder, job in changes.items()
-        ]
-    )
-    best = Path(ranking.entries[0].name, "reports/report.html")
-    return f"{sweep.table(ranking, 'job')}\nReport of the best: {best}"
+    trials = {
+        str(folder): sweep.Trial(str(folder), job, Model.load(folder / "reports/model.json"))
+        for folder, job in changes.items()
+    }
+    ranking = sweep.rank(list(trials.values()))
+    best = trials[ranking.entries[0].name]
+    report = Path(best.name, "reports/report.html")
+    lines = [sweep.table(ranking, "job"), f"Report of the best: {report}"]
+    if best.model.training.alarms:
+        lines.append("ALARM: read that report's alarms before you trust these scores.")
+    return "\n".join(lines)
