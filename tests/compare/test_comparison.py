@@ -181,3 +181,11 @@ def test_the_bases_cleaned_table_comes_from_the_cache_or_the_remote(history, tmp
     (history.folder / "raw.csv").rename("clean.csv")
     assert missing_data() == ["raw.csv"]
     assert "differs in “age”. DVC's cache and remote lack" in history.compare().cause
+
+
+def test_a_cross_table_gets_a_verdict(history):
+    cases = customers(6000).assign(age=lambda frame: frame.age // 5)
+    cells = cases[["age", "city", "member", "Churn"]].value_counts().reset_index()
+    history.commit(cells, {"data.weight": "count", "features.learn": False})
+    history.commit(None, {"data.weight": "count", "features.learn": False, "train.lambda": 1e5})
+    assert history.compare().verdict == "worse"

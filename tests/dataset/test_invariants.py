@@ -1,6 +1,7 @@
 """What must hold from the table to the shipped model."""
 
 import re
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from support import customers, logitlab, shell, shipped, worked
 
+from logitlab.analysis.shipped import Shipped
+from logitlab.errors import UserError
 from logitlab.report.publishing import Publication
 
 QUICK = {"reduce.tsne_rows": 0, "select.trees": 1, "sweep.path_length": 3, "split.folds": 2}
@@ -104,3 +107,36 @@ def test_no_text_of_fewer_than_five_rows_reaches_git(model, tmp_path):
     assert "São Paulo" in (out / "reports/tables/odds_ratios.csv").read_text("utf-8")
     secret = re.compile(r"(?i:qz)|Köln\.\S")
     assert not [name for name in tracked if secret.search((out / name).read_text("utf-8"))]
+
+
+ROW = np.arange(120)
+AWKWARD = {
+    "six positives": ({"Churn": np.where(ROW % 20, "no", "yes")}, {}),
+    "no positive to test on": ({"Churn": np.where(ROW < 90, ROW % 3 > 0, 0)}, {"split.time": "at"}),
+    "weights of 0": ({"at": ROW % 3 / 7}, {"data.weight": "at"}),
+    "groups of one": ({}, {"split.group": "at"}),
+    "six groups": ({"at": ROW % 6}, {"split.group": "at"}),
+    "half the rows at one moment": ({"at": np.maximum(ROW, 60)}, {"split.time": "at"}),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_an_awkward_table_ships_a_model_and_a_page(case):
+    columns, settings = AWKWARD[case]
+    frame = customers(120).assign(at=ROW).assign(**columns)
+    workspace = worked(frame, "Churn", QUICK | {"split.folds": 5} | settings)
+    risks = workspace.load(Shipped).model.predict(frame).iloc[:, -1]
+    assert risks.between(0.001, 0.999).all()
+    assert not re.search(r"\b(nan|inf)\b", workspace.load(Publication).page.text())
+
+
+def test_a_degree_with_millions_of_terms_is_refused_with_the_count():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 30))).assign(y=ROW[:60] % 2)
+    with pytest.raises(UserError, match=f"{comb(39, 9) - 1:,} terms, and the limit .* 50,000"):
+        worked(frame, "y", {"features.degree": 9}, until="map-features")
+
+
+def test_twelve_rows_are_too_few_for_no_stage():
+    frame = customers(12).assign(Churn=[0, 1] * 6)
+    workspace = worked(frame, "Churn", {"select.trees": 1, "split.folds": 2})
+    assert workspace.load(Shipped).model.classes == ["0", "1"]

@@ -27,10 +27,14 @@ def test_a_surveys_weights_get_a_mean_of_one_and_robust_errors(weights, kind):
     np.testing.assert_allclose(rows.weight, given / given.mean() if is_survey else given)
 
 
-def test_the_cells_of_a_cross_table_are_counts_however_large():
+def test_the_cells_of_a_cross_table_are_counts_and_stay_with_their_other_outcome():
     cells = pd.MultiIndex.from_product([list("abcdef"), list("uvw"), [0, 1]], names=list("pqy"))
     frame = cells.to_frame(index=False).assign(n=RANDOM.integers(100, 900, 36))
-    assert prepared(frame, weight="n").prepared.weight_kind == "counts"
+    dataset = prepared(frame, weight="n")
+    assert (dataset.prepared.weight_kind, dataset.prepared.errors) == ("counts", "model")
+    segment = dataset.store.get("marks-0")["segment"]
+    assert segment[::2].tolist() == segment[1::2].tolist()
+    assert set(segment) == set(range(-1, 5))
 
 
 def test_weights_that_could_be_either_are_a_question():

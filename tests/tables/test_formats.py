@@ -193,6 +193,10 @@ REFUSED = {
         csv(FRAME.assign(joined=["03/14/55", "03/15/98"] * 75)),
         "line 2, column 'joined'.*century",
     ),
+    "no such day": (
+        csv(FRAME.assign(joined=["2021-02-30", *FRAME.joined[1:].astype(str)])),
+        "line 2, column 'joined': '2021-02-30' is not a date",
+    ),
     "NUL": (with_line(5, LINES[5] + "\0"), "line 7: a NUL"),
     "empty": ("", "is empty"),
     "blank": ("\n \n", "is empty"),

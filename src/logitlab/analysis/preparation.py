@@ -114,8 +114,8 @@ def _head(dataset: Dataset) -> dict[str, list[Any]]:
     shown = [*schema.inputs[: HEAD_COLUMNS - 1], *filter(None, [schema.roles.target])]
     cells = {column.name: frame[column.name][:HEAD_ROWS] for column in shown}
     return {
-        name: own.strings() if isinstance(own, Words) else own.tolist()
-        for name, own in cells.items()
+        name: values.strings() if isinstance(values, Words) else values.tolist()
+        for name, values in cells.items()
     }
 
 

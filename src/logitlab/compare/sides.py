@@ -224,7 +224,8 @@ def _rows_known(reading: Reading) -> int:
 def _divided(reading: Reading, keys: Sequence[Keys]) -> Division:
     training, table = reading.model.training, reading.source.table
     runs, inputs = reading.runs, list[Column]()
-    if training.has_copies:  # they were told by every input, also those that the model lost
+    # Copies and a cross table's cells were told by every input, also those that the model lost.
+    if training.has_copies or (training.roles.weight and training.test_checksum):
         assigned = assign(table, training.split).inputs
         inputs = [column for column in assigned if column.name in training.digests]
         runs = table.marked(table.data.marks_by_column).runs(reading.roles.beside(inputs))

@@ -32,14 +32,18 @@ class Batch:
         marks = zip(
             MARKS, (self.label, self.segment, self.row, self.weight, self.group), strict=True
         )
-        return self.frame | {name: np.asarray(own) for name, own in marks if own is not None}
+        return self.frame | {
+            name: np.asarray(values) for name, values in marks if values is not None
+        }
 
     @staticmethod
     def joined(batches: Sequence[Batch]) -> Batch:
         if len(batches) == 1:
             return batches[0]
         frames = [batch.packed() for batch in batches]
-        return Batch.unpacked({name: _joined([own[name] for own in frames]) for name in frames[0]})
+        return Batch.unpacked(
+            {name: _joined([frame[name] for frame in frames]) for name in frames[0]}
+        )
 
     def __len__(self) -> int:
         return len(self.row)
@@ -55,7 +59,10 @@ class Batch:
         """Without the spellings that none of its rows has."""
         columns = self.packed().items()
         return Batch.unpacked(
-            {name: own.compact() if isinstance(own, Words) else own for name, own in columns}
+            {
+                name: cells.compact() if isinstance(cells, Words) else cells
+                for name, cells in columns
+            }
         )
 
     def numbers(self, name: str) -> Floats:

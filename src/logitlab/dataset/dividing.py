@@ -14,6 +14,7 @@ from logitlab.dataset import splits
 from logitlab.dataset.copies import linked, originals
 from logitlab.dataset.keys import Keys, checksum
 from logitlab.dataset.splits import TEST, UNUSED, Folds
+from logitlab.dataset.weights import is_cross_table
 from logitlab.errors import UserError, listing, suggestion
 from logitlab.settings import Split
 from logitlab.tables.column import Column, Roles
@@ -91,7 +92,10 @@ class Divider:
         (rows,) = (used if self.roles.time else labelled & (label >= 0)).nonzero()
         columns = {role: values[rows] for role, values in by_role.items()}
         copies, original = np.zeros(len(classes), int), None
-        if inputs and not self.roles.time:  # by time, copies are together as it is
+        is_searched = inputs and not self.roles.time  # by time, copies are together as it is
+        if is_searched and group is None and weight is not None:
+            columns |= _cells_of_a_cross_table(content[rows], label[rows])
+        if is_searched:
             names = [column.name for column in inputs]
             original = originals(runs, names, content[rows], label[rows], rows, self.split.folds)
         if original is not None:
@@ -157,13 +161,8 @@ class Divider:
                 f"Too rare for {split.folds} folds: {listing(rare)}. Merge or remove rare classes, "
                 "mend any that is a misspelling, or lower split.folds."
             )
-        rule = (
-            "split.time"
-            if split.time
-            else "split.group"
-            if split.group
-            else "keeping copies of a row together"
-        )
+        setting = "split.time" if split.time else split.group and "split.group"
+        rule = setting or "keeping rows with the same inputs together"
         if not counts.sum(axis=1).all():
             raise UserError(
                 f"{rule} has too few different values for {split.folds} folds. Lower split.folds."
@@ -173,6 +172,15 @@ class Divider:
                 f"Under {rule}, a fold would train without any row of the class "
                 f"{classes[lost[0]]!r}. Lower split.folds, or merge the class with another."
             )
+
+
+def _cells_of_a_cross_table(content: Hashes, label: Ints) -> dict[str, Hashes]:
+    """As groups, if that is what the rows are. A fit to one outcome's cell alone would predict the
+    opposite of the other's."""
+    if not is_cross_table(content, label):
+        return {}
+    _, first, pattern = np.unique(content, return_index=True, return_inverse=True)
+    return {"group": first[pattern].astype(np.uint64)}
 
 
 def _labels(keys: Sequence[Keys], target: Column, roles: Roles) -> tuple[list[str], Ints]:

@@ -35,11 +35,11 @@ class Keys:
             if column.expression and not isinstance(cells, Words):
                 with np.errstate(over="ignore"):  # another machine's logarithm may end differently
                     cells = cells.astype(np.float32).astype(float)
-            own = hashes(cells, column.exact)
-            digests.append(own @ place)
+            hashed = hashes(cells, column.exact)
+            digests.append(hashed @ place)
             if at < len(inputs):
-                content = content * np.uint64(1_000_003) + own
-            by_role |= {role: own for role in ("id", "group") if given.get(role) == column}
+                content = content * np.uint64(1_000_003) + hashed
+            by_role |= {role: hashed for role in ("id", "group") if given.get(role) == column}
         by_role |= {
             role: np.asarray(frame[given[role].name])
             for role in ("weight", "time")

@@ -1,5 +1,7 @@
 """Whether the test rows are fit to test on: new to the model, yet like the training rows."""
 
+from typing import Literal
+
 import numpy as np
 
 from logitlab.arrays import Floats, Hashes
@@ -22,8 +24,8 @@ def repeated_rows(
             total = total * np.uint64(1_000_003) + hashes(batch.frame[name])
         return total
 
-    own = row_hashes(test)
-    distinct, index = np.unique(own, return_inverse=True)
+    tested = row_hashes(test)
+    distinct, index = np.unique(tested, return_inverse=True)
 
     # Most rows are ruled out by their first few columns.
     possible = np.zeros(SIEVE, bool)
@@ -54,7 +56,12 @@ def shifted_columns(train: Batch, test: Batch, names: list[str]) -> list[str]:
 
 def _gap(a: Floats | Words, b: Floats | Words) -> float:
     """The largest difference in the share of one level, or of the values up to some number."""
-    both = np.r_[hashes(a), hashes(b)] if isinstance(a, Words) else np.r_[a, np.asarray(b)]
-    signs = np.r_[np.full(len(a), 1 / len(a)), np.full(len(b), -1 / len(b))]
-    shares = np.bincount(np.unique(both, return_inverse=True)[1], signs)
-    return float(np.abs(shares if isinstance(a, Words) else shares.cumsum()).max())
+    ours, theirs = (np.sort(hashes(side) if isinstance(side, Words) else side) for side in (a, b))
+    points = np.concatenate([ours, theirs])
+
+    def ahead(side: Literal["left", "right"]) -> Floats:
+        return ours.searchsorted(points, side) / len(a) - theirs.searchsorted(points, side) / len(b)
+
+    return float(
+        np.abs(ahead("right") - ahead("left") if isinstance(a, Words) else ahead("right")).max()
+    )

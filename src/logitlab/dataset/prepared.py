@@ -119,10 +119,12 @@ class Dataset:
 
         def read(runs: list[tuple[str, int]]) -> Iterator[Batch]:
             for name, first in runs:
-                marks = {key: np.asarray(own) for key, own in store.get(f"marks-{name}").items()}
+                marks = {
+                    key: np.asarray(cells) for key, cells in store.get(f"marks-{name}").items()
+                }
                 if not len(rows := is_wanted(marks["segment"]).nonzero()[0]):
                     continue
-                frame = {key: own[rows] for key, own in store.get(f"rows-{name}").items()}
+                frame = {key: cells[rows] for key, cells in store.get(f"rows-{name}").items()}
                 yield Batch(
                     frame,
                     marks["label"][rows].astype(int),

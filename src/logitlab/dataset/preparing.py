@@ -84,9 +84,8 @@ def _weights(
         content = np.concatenate([run.content for run in keys])
         are_cells = is_cross_table(content[used], division.label[used])
         kind = kind_of(division.weight[used], column.name, are_cells)
-    return kind, 1 / float(
-        division.weight[division.segment >= 0].mean()
-    ) if kind == "survey" else 1.0
+    mean = float(division.weight[division.segment >= 0].mean())
+    return kind, 1 / mean if kind == "survey" else 1.0
 
 
 def _store_samples(dataset: Dataset) -> None:

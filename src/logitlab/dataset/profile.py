@@ -105,7 +105,7 @@ def summarise(column: Column, sample: Batch, classes: int) -> Summary:
     names = [name for name in merged(counts, exact) if name]
     place = cells.index_in(Levels(names, exact))
     rows = np.array([np.bincount(place[side] + 1, minlength=len(names) + 1)[1:] for side in sides])
-    levels = dict(zip(names[:LISTED_LEVELS], rows.T * 1.0, strict=False))
+    levels: dict[str, Floats] = dict(zip(names[:LISTED_LEVELS], rows.T * 1.0, strict=False))
     return Summary(column, missing, mean, sd, quantiles, len(names), levels)
 
 
@@ -139,16 +139,18 @@ def _lookalikes(rows: dict[str, int]) -> dict[str, list[str]]:
 
 def wild_value(name: str, sample: Floats, ends: Floats, rows: Floats) -> WildValue | None:
     """`ends` and `rows` are the column's `Extremes`."""
-    distinct = np.unique(sample[~np.isnan(sample)])
+    ordered = np.sort(sample[~np.isnan(sample)])
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]]])
     for sign, end, count in zip((-1, 1), ends.tolist(), rows.tolist(), strict=True):
         others = (sign * distinct)[::sign]
-        rising = np.append(others[others < end], end)
+        rising = np.concatenate([others[others < end], [end]])
         is_code = bool(CODE.fullmatch(f"{sign * end:.15g}"))
         if len(rising) < (3 if is_code and abs(end) >= 97 else 6):
             continue
         # A few more may be wild, at either end.
         few = min(len(rising) // 10, 5)
-        gaps, spans = np.diff(rising[-2 - few :]), rising[-2 - few : -1] - rising[few]
+        below = rising[-2 - few : -1]
+        gaps, spans = rising[-1 - few :] - below, below - rising[few]
         is_far = (gaps >= (1 if is_code and (count > 1 or abs(end) > 100) else 30) * spans).any()
         # Such as an age of 99 for many, or an income of −999.
         is_heap = count >= FEWEST_SHARING and abs(end) >= 9 and gaps[-1] >= 0.1 * spans[-1]

@@ -1,6 +1,7 @@
 """Dates, and times of day, as people write them."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +27,7 @@ _BEFORE_YEAR = rf"(?i)^(?P<start>\d\d?[./ -](?:\d\d?|{_MONTH})[./ -])"
 UNSURE_CENTURY = rf"{_BEFORE_YEAR}([45]\d|6[0-8])\b"
 # Evidence for 21-06-30 being of 2021: some "years" of 30 or 31, and no "day" that late.
 LATE_END, LATE_START = r"^\d\d[./-]\d\d[./-]3[01]\b", r"^(\d\d?[./-])?3[01][./-]"
+_ISO_OR_BLANK = r"^(\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?)?$"
 _LIKE_A_DATE = rf"(?i)\d[./-] ?\d+[./-] ?\d|\d{{4}}[/年-]|[/-]\d{{4}}|^\d{{8}}T|{_MONTH}"
 # A month stands for its first day, and a short year gets its century.
 _SPELLED_OUT = (
@@ -57,7 +59,11 @@ def dates(cells: pa.Array, dayfirst: bool = False, utc: bool = False) -> Floats:
         if getattr(cells.type, "tz", None) and not utc:
             cells = pc.local_timestamp(cells)
         return _seconds(cells.to_numpy(zero_copy_only=False))
-    encoded = text(cells).dictionary_encode()
+    strings = text(cells)
+    if matches(strings, _ISO_OR_BLANK).all():
+        with suppress(pa.ArrowInvalid):  # such as 30 February
+            return dates(pc.if_else(pc.equal(strings, ""), None, strings).cast(pa.timestamp("us")))
+    encoded = strings.dictionary_encode()
     if not matches(encoded.dictionary, _LIKE_A_DATE).any():
         return np.full(len(cells), np.nan)
     strings = replaced(encoded.dictionary, *_SPELLED_OUT, *[(_ZONE, r"\1")] * (not utc))

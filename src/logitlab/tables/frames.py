@@ -29,7 +29,7 @@ def from_frame(frame: pd.DataFrame, name: str = NAME) -> Grid:
 def read_frame(frame: pd.DataFrame, columns: Sequence[Column]) -> Frame:
     """A model's `columns`. No other column is touched."""
     (header, index), labels = _names(frame), frame.columns.tolist()
-    names, sources = Names(kept_apart(header)), [raw for own in columns for raw in own.raw]
+    names, sources = Names(kept_apart(header)), [raw for column in columns for raw in column.raw]
     names.require(sources, NAME)
     cells = {raw.name: _cells(frame, labels, names.find(raw.name) or 0, index) for raw in sources}
     return _read(cells, columns, NAME)
@@ -54,7 +54,9 @@ def read_records(rows: Sequence[Mapping[Any, Any]], columns: Sequence[Column]) -
 def _read(cells: dict[str, pa.Array], columns: Sequence[Column], name: str) -> Frame:
     """Only cells that could mean several things are surveyed, so that one row is read quickly."""
     doubtful = [
-        own for own in columns if not all(_is_clear(raw, cells[raw.name]) for raw in own.raw)
+        column
+        for column in columns
+        if not all(_is_clear(raw, cells[raw.name]) for raw in column.raw)
     ]
     if doubtful:
         marks = {raw.name: raw.missing for column in doubtful for raw in column.raw}

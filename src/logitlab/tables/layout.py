@@ -108,7 +108,6 @@ def _is_value(cells: pa.Array) -> Bools:
         return ~np.isnan(plain)
     valued = ~np.isnan(numbers(cells))
     rest = cells.filter(~valued)
-    valued[~valued] = ~np.isnan([numbers(rest, "comma"), dates(rest), clock_times(rest)]).all(
-        axis=0
-    )
+    readings = np.array([numbers(rest, "comma"), dates(rest), clock_times(rest)])
+    valued[~valued] = ~np.isnan(readings).all(axis=0)
     return valued

@@ -49,7 +49,7 @@ class ParquetChunk:
 @contextmanager
 def _parquet(path: Path) -> Iterator[pq.ParquetFile]:
     # Unless Arrow knows these types, a column of months comes as bare numbers.
-    import pandas.core.arrays.arrow.extension_types  # noqa: F401
+    import pandas.core.arrays.arrow.extension_types  # type: ignore[import-not-found]  # noqa: F401
 
     try:
         with pq.ParquetFile(

@@ -31,8 +31,8 @@ class Precedent:
         wanted = [source.name for column in self.columns for source in column.raw]
 
         def opened(header: bool | None) -> Grid:
-            own = data if header is None else msgspec.structs.replace(data, header=header)
-            return open_table(path, own, wanted, most_cells, self.layout.encoding)
+            settings = data if header is None else msgspec.structs.replace(data, header=header)
+            return open_table(path, settings, wanted, most_cells, self.layout.encoding)
 
         def has_names(grid: Grid) -> bool:
             return bool(set(map(key, grid.header or [])) & set(map(key, wanted)))
@@ -48,14 +48,14 @@ class Precedent:
     def survey(self, grid: Grid, data: Data, engine: Engine) -> Table:
         sources = [source for column in self.columns for source in column.raw]
         shared = [
-            mark for mark in sources[0].missing if all(mark in own.missing for own in sources)
+            mark for mark in sources[0].missing if all(mark in raw.missing for raw in sources)
         ]
         everywhere = msgspec.structs.replace(data, missing=(*shared, *data.marks))
         table = Table.of(grid, everywhere, engine)
         if not (grid.header or data.names):
             table = replace(table, names=self._by_position(table))
         refuse_totals_row(table, self.target)
-        marks = {own.name: own.missing for own in sources if table.find(own.name) is not None}
+        marks = {raw.name: raw.missing for raw in sources if table.find(raw.name) is not None}
         return table.marked(marks).marked(data.marks_by_column)
 
     def _by_position(self, table: Table) -> list[str]:

@@ -167,8 +167,8 @@ def survey(cells: pa.Array, plain: Floats | None, start: Place, typed: bool = Fa
         return looked
     if is_moment(cells):
         seconds = dates.dates(cells)
-        note("date", known := ~np.isnan(seconds))
-        return replace(looked, words=Sketch.of(hashes(seconds[known]), np.ones(known.sum())))
+        note("date", dated := ~np.isnan(seconds))
+        return replace(looked, words=Sketch.of(hashes(seconds[dated]), np.ones(dated.sum())))
     is_text = pa.types.is_string(cells.type)
     looked.count["stored_as_text" if is_text else "stored_as_numbers"] = int(
         typed and (is_text or is_numeric(cells))
