@@ -60,7 +60,8 @@ def new_files(
         params = with_value(params, key, value)
     conf = [name for name in template if name.startswith("conf/") and "/dataset/" not in name]
     copied = [*COPIED, *conf, f"conf/dataset/{settings.dataset}.yaml"]
-    return {name: template[name] for name in copied} | {
+    return {
+        **{name: template[name] for name in copied},
         "README.md": README.format(title=title, merge=MERGE, python=PYTHON),
         "params.yaml": params,
         "dvc.yaml": new_pipeline(template["dvc.yaml"], vendoring.wheel_name()),
