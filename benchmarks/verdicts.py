@@ -1,11 +1,15 @@
 """How often a verdict calls two models different: by the test rows alone, and with the folds.
 
-The labels follow four of 24 normal columns, with log odds x₀ + x₁/2 + x₂/2 + x₃/4 − 1.
+The labels follow four of 24 normal columns, with log odds x₀ + x₁/2 + x₂/2 + x₃/4 − 1. The
+case `learned` fits the default model instead of a plain one.
 """
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
+from logitlab.analysis.training import Trained, fitted
+from logitlab.api.analysis import work
 from logitlab.compare.verdict import judged, over_folds, paired, weighed
 from logitlab.scoring.intervals import judge
 from logitlab.scoring.scores import Scored, predicted
@@ -48,10 +52,15 @@ def verdicts(random, rows, first, second, lam):
         Scored(raw[:1, :tested], predicted(raw[:1, :tested]), y[:tested], np.ones(tested))
         for raw in fits
     )
-    test = paired(base, other, np.arange(tested), 0, ["log_loss"])["log_loss"]
     before, after = (np.logaddexp(0, raw) - y * raw for raw in fits)
     changes = np.array([(after - before)[1 + at, fold == at].mean() for at in range(FOLDS)])
-    cv = over_folds(changes, rows - tested, test.difference, tested)
+    return both_rules(base, other, changes, rows, is_learned=False)
+
+
+def both_rules(base, other, changes, rows, is_learned):
+    tested = len(base)
+    test = paired(base, other, np.arange(tested), 0, ["log_loss"])["log_loss"]
+    cv = over_folds(changes, rows - tested, test.difference, tested, is_learned)
     evidence = weighed("log_loss", test, tested, cv, rows - tested)
     return judge(test.difference, LEAST), judged("log_loss", evidence, test, LEAST)
 
@@ -63,9 +72,36 @@ def rates(change, rows, tables):
     return np.isin(given, ["worse", "better"] if change in EQUAL else ["worse"]).mean(axis=0)
 
 
-def main(tables):
+def learned(frame, columns):
+    """The default model's test rows, and its folds' log losses."""
+    workspace = work(frame, "y", {"data.keep": list(columns)}, until="train-logreg")
+    model = workspace.load(Trained).model
+    test = fitted(workspace.problem, model).score(workspace.dataset.test_sample)
+    return test, np.array([fold.log_loss for fold in model.folds])
+
+
+def learned_rates(shape, rows=800, tables=120):
+    """With log odds a + shape(b) + shape(c): b swapped for c, and b dropped."""
+    random, given = np.random.default_rng(0), []
+    for _ in range(tables):
+        frame = pd.DataFrame(random.normal(size=(rows, 6)).round(3), columns=list("abcdef"))
+        frame["y"] = (random.logistic(size=rows) < frame.a + shape(frame.b) + shape(frame.c)) * 1
+        (base, before), *others = (learned(frame, kept) for kept in ("abde", "acdf", "ade"))
+        given.append([both_rules(base, test, after - before, rows, True) for test, after in others])
+    swapped, dropped = np.swapaxes(given, 0, 1)
+    return (swapped != "indistinguishable").mean(axis=0), (dropped == "worse").mean(axis=0)
+
+
+def main(case):
     print("| Change | Rows | Test rows alone | With the folds |\n|---|---|---|---|")
+    if case == "learned":
+        for name, shape in (("line", lambda x: x / 2), ("curve", lambda x: 0.7 * np.sin(2 * x))):
+            for change, (alone, both) in zip(
+                ("swapped", "dropped"), learned_rates(shape), strict=True
+            ):
+                print(f"| a {name} {change} | 800 | {alone:.1%} | {both:.1%} |", flush=True)
+        return
     for change in EQUAL | WORSE:
         for rows in (500, 2000):
-            alone, both = rates(change, rows, int(tables or 1000))
+            alone, both = rates(change, rows, 1000)
             print(f"| {change} | {rows:,} | {alone:.1%} | {both:.1%} |", flush=True)

@@ -116,13 +116,14 @@ def with_verdict(comparison: Comparison, base: Model, other: Model, unseen: Unse
     cv = dict(comparison.cv)
     if not test[name].difference:
         raise UserError(f"The rows that neither model was trained on are too alike to give {name}.")
+    is_learned = base.training.learned or other.training.learned
     for score in SCORES if unseen.fold_rows else ():
         before, after = (
             np.array(model.training.folds.get(score, []), float) for model in (base, other)
         )
         spread = test[score].difference
         if spread and len(before) == len(after) and np.isfinite(after - before).sum() > 1:
-            change = over_folds(after - before, unseen.fold_rows, spread, rows)
+            change = over_folds(after - before, unseen.fold_rows, spread, rows, is_learned)
             cv[score] = Pair(base.training.cv[score], other.training.cv[score], change)
     evidence = weighed(name, test[name], rows, cv[name].difference, unseen.fold_rows)
     verdict = judged(name, evidence, test[name], comparison.min_change)

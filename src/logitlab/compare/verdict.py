@@ -15,6 +15,8 @@ from logitlab.scoring.scores import LOWER_IS_BETTER, Scored, known_mean, standar
 Verdict = Literal["better", "worse", "indistinguishable", "not_comparable"]
 SCORES = ("log_loss", "roc_auc", "accuracy", "brier")
 DECISIONS = ("recall", "precision")
+# Learned effects follow the luck of a table further than lines do, and all folds share that luck.
+LEARNING = 1.1
 # Test rows that differ from the folds by so many standard errors are of another kind, as later
 # rows can be.
 CONFLICT = 3.0
@@ -60,11 +62,13 @@ def paired(
     return pairs
 
 
-def over_folds(changes: Floats, fold_rows: int, test: Interval, test_rows: int) -> Interval:
+def over_folds(
+    changes: Floats, fold_rows: int, test: Interval, test_rows: int, is_learned: bool
+) -> Interval:
     """The mean of the folds' changes. A few folds show their own spread poorly, so it is taken to
     be at least what the test rows' spread implies."""
     error = max(float(standard_error(changes)), _error(test) * np.sqrt(test_rows / fold_rows))
-    return _around(float(known_mean(changes)), error)
+    return _around(float(known_mean(changes)), error * (LEARNING if is_learned else 1.0))
 
 
 def weighed(name: str, test: Pair, test_rows: int, cv: Interval | None, fold_rows: int) -> Evidence:
