@@ -46,7 +46,8 @@ class Words:
         return [self.spellings[code] for code in self.codes.tolist()]
 
     def missing(self) -> Bools:
-        return np.array([not spelling for spelling in self.spellings], bool).take(self.codes)
+        is_blank: Bools = np.array([not spelling for spelling in self.spellings], bool)
+        return is_blank[self.codes]
 
     def index_in(self, levels: Levels) -> Ints:
         """Each row's place among `levels`, or −1."""
