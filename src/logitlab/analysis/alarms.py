@@ -9,6 +9,7 @@ from logitlab.analysis.contest import Contender
 from logitlab.analysis.preparation import Preparation
 from logitlab.analysis.sweep import Swept
 from logitlab.analysis.training import Trained
+from logitlab.arrays import Floats
 from logitlab.dataset.prepared import Prepared
 from logitlab.fitting.study import Candidate
 from logitlab.scoring.scores import standard_error
@@ -54,8 +55,14 @@ def shift(preparation: Preparation) -> Alarm | None:
     return Alarm("shift", columns=tuple(preparation.shifted)) if preparation.shifted else None
 
 
+def _cases(prepared: Prepared) -> Floats:
+    """Of each class, in the training rows."""
+    counted = prepared.totals if prepared.weight_kind == "counts" else prepared.counts[1:]
+    return np.asarray(counted.sum(axis=0), float)
+
+
 def no_skill(model: Candidate, baseline: Candidate, prepared: Prepared) -> Alarm | None:
-    rows = prepared.counts[1:].sum(axis=0)
+    rows = _cases(prepared)
     # Twice the standard error of a useless model's AUC, which cross-validation widens by √2.
     noise = 2 * np.sqrt(2 * np.mean((1 / rows + 1 / (rows.sum() - rows)) / 12) / prepared.outputs)
     cv, plain = model.cv, baseline.cv
@@ -75,8 +82,7 @@ def overfitting(model: Candidate) -> Alarm | None:
 
 def few_events(model: Contender, freedom: float, prepared: Prepared) -> Alarm | None:
     """A penalty leaves fewer terms' worth of `freedom` than there are terms."""
-    counted = prepared.totals if prepared.weight_kind == "counts" else prepared.counts[1:]
-    events = float(counted.sum(axis=0).min())
+    events = float(_cases(prepared).min())
     return (
         Alarm("few events", (events, model.size, freedom))
         if events < max(2 * model.size, 5 * freedom)
