@@ -94,9 +94,11 @@ class Blocks[T]:
         return total
 
 
-def in_parallel[T, U](function: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    """Independent pieces of work, on this process's threads."""
-    return list(Threads().run(function, list(items)))
+def in_parallel[T, U](
+    function: Callable[[T], U], items: Iterable[T], most: int | None = None
+) -> list[U]:
+    """Independent pieces of work, on this process's threads, or on at `most` so many."""
+    return list(Threads(most).run(function, list(items)))
 
 
 def _partition_total[T, U](

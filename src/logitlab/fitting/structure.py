@@ -103,7 +103,11 @@ def learned_structure(
     variables = census.learned(outline, features.max_levels, reference)
     wishes = Wishes.of(variables, features, keep, prepared.outputs)
     proposals = Proposals(variables, wishes, outline)
-    learned = learn(outline, proposals, len(prepared.classes), train, prepared.is_correlated)
+    # Each fit holds its own terms of the outline, and whoever uses a cluster is short of memory.
+    at_once = None if dataset.engine.in_memory else 1
+    learned = learn(
+        outline, proposals, len(prepared.classes), train, prepared.is_correlated, at_once
+    )
     return Structure(
         learned.mapping.measured(dataset.batches()),
         learned.penalties,

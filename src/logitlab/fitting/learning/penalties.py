@@ -31,11 +31,18 @@ class Learned:
 
 
 def learn(
-    batch: Batch, proposals: Proposals, classes: int, train: Bools, is_correlated: bool
+    batch: Batch,
+    proposals: Proposals,
+    classes: int,
+    train: Bools,
+    is_correlated: bool,
+    at_once: int | None = None,
 ) -> Learned:
     """For each row of `train` (fits, segments), from those rows of `batch` alone."""
     outline = Outline.of(batch, proposals, classes, is_correlated)
-    outcomes = in_parallel(lambda segments: search(Rows(outline, segments[batch.segment])), train)
+    outcomes = in_parallel(
+        lambda segments: search(Rows(outline, segments[batch.segment])), train, at_once
+    )
     return _united(proposals, outcomes)
 
 
