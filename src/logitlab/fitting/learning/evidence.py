@@ -8,6 +8,7 @@ import numpy as np
 from logitlab.arrays import Floats, Ints
 from logitlab.fitting.learning.members import Member
 from logitlab.fitting.learning.rows import Residuals, Rows
+from logitlab.logistic.posterior import inverse_root
 
 # The evidence that a member needs to stay, given how many of its rivals are left.
 Bar = Callable[[Member, int], float]
@@ -28,18 +29,19 @@ class Trial:
         rows: Rows,
         places: Mapping[Member, Ints],
         theta: Floats,
-        roots: Floats,
+        covariance: Floats,
         lines: Mapping[Member, Member],
         sums: Callable[[Member], Residuals],
+        known: dict[Member, float],
     ) -> None:
-        """`theta` and `roots` are of the dense terms; `lines` has each curve's line; and `sums`
-        serves for levels that are kept as codes."""
+        """`theta` and `covariance` are of the dense terms; `lines` has each curve's line; `sums`
+        serves for levels that are kept as codes. Trials of one fit share the evidence that is
+        `known` before any member is taken out."""
         self._rows, self._places, self._lines, self._sums = rows, places, lines, sums
         self.theta = theta
-        # The covariance is factor·factorᵀ, less takenᵀ·taken for the members that are out.
-        self._factor = np.ascontiguousarray(roots.swapaxes(1, 2))
-        self._taken, self._count = np.empty(roots.shape), 0
-        self._known: dict[Member, float] = {}
+        # The covariance is the whole, less takenᵀ·taken for the members that are out.
+        self._whole, self._taken, self._count = covariance, np.empty(covariance.shape), 0
+        self._known = known
 
     def sweep(
         self, candidates: Sequence[Member], bar: Bar, shaped: Iterable[Member]
@@ -74,16 +76,17 @@ class Trial:
             return
         places = self._places[member]
         across = self._covariance(places, slice(None))
-        whitening = np.linalg.inv(np.linalg.cholesky(across[:, :, places]))
+        whitening = np.array(list(map(inverse_root, across[:, :, places])))
         taken = whitening @ across
         self.theta = self.theta - np.vecmat(np.matvec(whitening, self.theta[:, places]), taken)
         self._taken[:, self._count : self._count + len(places)] = taken
         self._count, self._known = self._count + len(places), {}
 
     def _covariance(self, first: Ints, second: Ints | slice) -> Floats:
-        factor, taken = self._factor, self._taken[:, : self._count]
-        covariance = factor[:, first] @ factor[:, second].swapaxes(1, 2)
-        return np.asarray(covariance - taken[..., first].swapaxes(1, 2) @ taken[..., second])
+        covariance, taken = self._whole[:, first][..., second], self._taken[:, : self._count]
+        if self._count:
+            covariance = covariance - taken[..., first].swapaxes(1, 2) @ taken[..., second]
+        return covariance
 
     def evidence(self, member: Member) -> float:
         """The log Bayes factor of the model with the member against the model without it."""

@@ -23,11 +23,11 @@ from logitlab.logistic.loss import sigmoid
 # What a column and a curve need. Noise gets this much about one time in twenty.
 COLUMN, CURVE = 1.1, 1.0
 # Beyond the price of choosing: what a pair needs, and what puts a column beyond doubt.
-PAIR, CLEAR = 0.0, 4.0
+PAIR, CLEAR = 0.7, 4.0
 # A table with so many clear pairs probably has more, and each then needs less.
 RICH = 3
-# What keeps a pair for another round.
-PAIR_ON_TRIAL = 0.5
+# What keeps a pair for another round; and how far short of its price the best may fall for one.
+PAIR_ON_TRIAL, HOPELESS = 0.5, -2.0
 PAIR_ROUNDS, PAIRS_PER_ROUND, MOST_PAIRS, SPARE_PAIRS = 3, 12, 24, 6
 MOST_AT_ONCE = 200
 POOLED_WAVES = 12
@@ -82,7 +82,7 @@ def _drop_weak_effects(model: Working) -> None:
     model.prune(model.of_kind("curve"), lambda _, left: log(max(choices / left, 1)) + CURVE)
     model.prune(model.of_kind(*SIMPLE), _column_bar(model))
     model.smooth()
-    model.refit()
+    model.refit(is_last=True)
 
 
 def _column_bar(model: Working) -> Bar:
@@ -184,12 +184,12 @@ def _add_pairs(model: Working) -> None:
         if not ((turn == 1 and _add_curves(model)) or leads):
             break
         model.refit()
-        if not count_above(PAIR - 2):
+        if not count_above(HOPELESS):
             break
         model.prune(model.of_kind("pair"), lambda *_: PAIR_ON_TRIAL)
     if tried:
-        clear = count_above(PAIR)
-        margin = PAIR - (2 * log(clear) if clear >= RICH else 0)
+        clear = count_above(0)
+        margin = -2 * log(clear) if clear >= RICH else PAIR
         model.prune(
             model.of_kind("pair"),
             lambda pair, left: np.inf if left > most else screen.price(pair.proposal) + margin,

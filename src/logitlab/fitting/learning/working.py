@@ -21,8 +21,9 @@ UPDATES, STEPS = 3, 5
 # In log likelihood: how far from its minimum a fit may be left.
 NEAR = 0.01
 MOST_PIECES = 900
-# A piece of a curve or a pair must have a degree of freedom for so many rows.
-ROWS_PER_SIGNAL = 15_000
+# A piece of a curve or a pair must have a degree of freedom for so many rows: while effects are
+# still being chosen, and in the last refit.
+ROWS_PER_SIGNAL = (7000, 15_000)
 
 
 class Working:
@@ -37,6 +38,8 @@ class Working:
         # As of the last refit: the posterior, as `inverse_root` gives it, and each member's place.
         self._roots = np.ones((rows.outputs, 1, 1))
         self._places: dict[Member, Ints] = {}
+        self._covariance: Floats | None = None
+        self._evidence: dict[Member, float] = {}  # with all those members in
 
     def admit(self, proposal: Proposal, weights: Floats | None = None, **how: bool) -> None:
         weights = USUAL[proposal.kind] if weights is None else weights
@@ -52,10 +55,11 @@ class Working:
         """(active terms, rows), of a member that was in the last refit, and is not coded."""
         return self._terms.x[self._places[member]]
 
-    def refit(self) -> None:
+    def refit(self, is_last: bool = False) -> None:
         """One Hessian, on which the variances are updated a few times; then a few steps."""
-        rows, members = self.rows, self._arrange()
+        rows, members = self.rows, self._arrange(is_last)
         coded = [member.proposal for member in members if member.proposal.is_coded]
+        self._evidence, self._covariance = {}, None
         design, order = rows.design(self._terms.x, coded), self._order(members)
         (block,), theta = design.blocks.each(), self._theta(1 + design.terms)
         self.residuals = rows.residuals(block.raw(theta))
@@ -103,9 +107,9 @@ class Working:
         spread = np.einsum("kij,kij->kj", roots, roots)
         return np.hstack([mean, target[:, dense:] / of_levels]), np.hstack([spread, 1 / of_levels])
 
-    def _arrange(self) -> list[Member]:
+    def _arrange(self, is_last: bool) -> list[Member]:
         """Give the members their terms and places, with the coded levels last."""
-        self._choose_terms()
+        self._choose_terms(is_last)
         dense = [member for member in self.members.values() if not member.proposal.is_coded]
         coded = [member for member in self.members.values() if member.proposal.is_coded]
         places = self._terms.hold({member.proposal: member.active for member in dense})
@@ -117,7 +121,7 @@ class Working:
     def _order(self, members: Sequence[Member]) -> Ints:
         return np.concatenate([np.zeros(0, int), *map(self._places.__getitem__, members)])
 
-    def _choose_terms(self) -> None:
+    def _choose_terms(self, is_last: bool) -> None:
         """A piece of a curve or a pair joins the design if the rows could move it."""
         rows = self.rows
         signals = {
@@ -126,7 +130,7 @@ class Working:
         }
         # Leaving a piece out costs about the same on any number of rows, so many rows can spare
         # more.
-        least = min(max(rows.cases / ROWS_PER_SIGNAL, 0.01), 1.0)
+        least = min(max(rows.cases / ROWS_PER_SIGNAL[is_last], 0.01), 1.0)
         ranked = np.sort(np.concatenate([[], *signals.values()]))
         most = int(MOST_PIECES / rows.outputs**0.5)
         if len(ranked) > most and rows.cases > most:
@@ -186,13 +190,16 @@ class Working:
             curve: self.members[simple_of(curve.proposal.variables)[0]]
             for curve in self.of_kind("curve")
         }
+        if self._covariance is None:
+            self._covariance = np.array([root.T @ root for root in self._roots])
         trial = Trial(
             rows,
             self._places,
             self._theta(self._roots.shape[-1]),
-            self._roots,
+            self._covariance,
             lines,
             lambda member: rows.sums(member.proposal, self.residuals),
+            self._evidence,
         )
         for member in self._places:  # those that went since the last refit
             if member.proposal not in self.members:
