@@ -131,7 +131,7 @@ def _check_same_code(cluster: Cluster) -> None:
         return hashlib.sha256(code).hexdigest()
 
     cluster.threads()
-    own = fingerprint()
+    ours = fingerprint()
     for worker, theirs in cluster.client.run(fingerprint).items():
-        if theirs != own:
+        if theirs != ours:
             raise UserError(f"The Dask worker {worker} needs this same version of logitlab.")

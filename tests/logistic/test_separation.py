@@ -15,10 +15,10 @@ def by_linear_programme(X, y):
     classes, ones = np.eye(y.max() + 1), np.c_[np.ones(len(y)), X]
     leads = np.array(
         [
-            np.kron(classes[own] - classes[other], row)
-            for row, own in zip(ones, y, strict=True)
+            np.kron(classes[label] - classes[other], row)
+            for row, label in zip(ones, y, strict=True)
             for other in range(len(classes))
-            if other != own
+            if other != label
         ]
     )
     if linprog(0 * leads[0], -leads, -np.ones(len(leads)), bounds=(None, None)).status == 0:

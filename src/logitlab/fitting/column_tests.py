@@ -53,8 +53,8 @@ def column_tests(
         smaller = design if kept.all() else design.only(kept[1:].nonzero()[0])
         same = theta if kept.all() else restated(theta, collinear.gram, kept)
         statistics = _statistics(smaller, same, subsets, errors)
-        for names, tested, statistic in zip(tested_by_name, subsets, statistics, strict=True):
-            freedom = len(tested) * (design.classes - 1)
+        for names, subset, statistic in zip(tested_by_name, subsets, statistics, strict=True):
+            freedom = len(subset) * (design.classes - 1)
             p_value = float(scipy.special.chdtrc(freedom, statistic))
             tests[names] = ColumnTest(" × ".join(names), statistic, freedom, p_value)
     return [tests[names] for names in groups if names in tests]

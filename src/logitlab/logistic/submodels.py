@@ -87,7 +87,9 @@ def rises_without(objective: Objective, theta: Floats, groups: Sequence[Ints]) -
         thetas[todo] -= step * ~slow[todo, None, None]
         values[todo] -= decrement / 2
         promised[todo], todo = decrement, todo[~settled & ~slow[todo]]
-    for fits in np.array_split(slow.nonzero()[0], max(slow.sum() * len(inverse) ** 2 // 2**24, 1)):
+    for fits in np.array_split(
+        slow.nonzero()[0], max(int(slow.sum()) * len(inverse) ** 2 // 2**24, 1)
+    ):
         if len(fits):
             rest = reduced.fits(fits)
             values[fits] = rest.evaluate(fit(rest, 1e-5 / size).theta)[0]

@@ -39,6 +39,7 @@ def plane(mapping: Mapping, sample: Batch, theta: Floats) -> Plane | None:
     places = {name: at for at, name in enumerate(in_order)}
     values = np.array([_filled(numbers[name], sample) for name in places])
     origin, spread = values.mean(axis=1), values.std(axis=1) + 1e-300
+    ways: Floats
     if len(values) <= 2:
         points, ways, origin = values, np.eye(len(values)), 0 * origin
     else:

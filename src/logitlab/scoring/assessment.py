@@ -128,7 +128,7 @@ class _Sums:
 
     def assessment(self, rows: Rows) -> Assessment:
         scores, rankings = self.tally.scores(), self.tally.rankings
-        worth = 1.0 if rows.counts_cases else self.confusion.sum() / self.squared_weight
+        worth = 1.0 if rows.counts_cases else float(self.confusion.sum()) / self.squared_weight
         sample = Scored.joined(self.sample)
         worth /= _design_effect(sample)
         return Assessment(

@@ -63,4 +63,5 @@ def _most_telling(values: Floats, label: Ints, is_category: np.ndarray) -> Ints:
     between = ((sides @ gaps) ** 2 / sides.sum(axis=1, keepdims=True)).sum(axis=0)
     share = np.where(is_category, 1.0, between / (np.square(gaps).sum(axis=0) + 1e-300))
     order = np.argsort(-share.round(9), kind="stable")
-    return np.sort(order[known.sum(axis=0)[order] > 0][:MOST_COLUMNS])
+    chosen: Ints = order[known.sum(axis=0)[order] > 0][:MOST_COLUMNS]
+    return np.sort(chosen)
