@@ -114,8 +114,8 @@ class Axis(Record, frozen=True, cache_hash=True):
         if isinstance(cells, Words):
             other, place = len(self.levels), self._levels.place
             slots = [
-                (at if (at := place(own)) >= 0 else other) if own else other + 1
-                for own in cells.spellings
+                (at if (at := place(spelling)) >= 0 else other) if spelling else other + 1
+                for spelling in cells.spellings
             ]
             return np.array(slots, np.intp).take(cells.codes)
         if self.part in DATE_PARTS:
@@ -213,7 +213,7 @@ def corners(places: Sequence[Places], slots: Sequence[int]) -> list[tuple[Ints, 
     """The cells of a flattened table that rows lie between, each with its weight."""
     cells: list[tuple[Ints, Floats | None]] = []
     for (slot, fraction), size in zip(places, slots, strict=True):
-        own = (
+        ends = (
             [(slot, None)]
             if fraction is None
             else [(slot, 1 - fraction), (np.minimum(slot + 1, size - 1), fraction)]
@@ -221,6 +221,6 @@ def corners(places: Sequence[Places], slots: Sequence[int]) -> list[tuple[Ints, 
         cells = [
             (outer * size + inner, a if b is None else b if a is None else a * b)
             for outer, a in cells
-            for inner, b in own
-        ] or list(own)
+            for inner, b in ends
+        ] or list(ends)
     return cells

@@ -48,11 +48,15 @@ class Expansion:
 
     def of(self, values: Sequence[Floats | Ints]) -> Floats:
         """(terms, rows), from the rows' values on each axis."""
-        return self._product(side.of(own) for side, own in zip(self._sides, values, strict=True))
+        return self._product(
+            side.of(along) for side, along in zip(self._sides, values, strict=True)
+        )
 
     def at(self, places: Sequence[Places]) -> Floats:
         """The same, for rows that are already located."""
-        return self._product(side.at(own) for side, own in zip(self._sides, places, strict=True))
+        return self._product(
+            side.at(along) for side, along in zip(self._sides, places, strict=True)
+        )
 
     @staticmethod
     def _product(sides: Iterable[Floats]) -> Floats:

@@ -46,7 +46,7 @@ class Spread:
 
     def reaching(self, shares: Floats) -> Ints:
         """The first value at which each of these `shares` of the weight is reached."""
-        return self._reached[:-1].searchsorted((shares - 1e-9) * self._reached[-1])
+        return np.asarray(self._reached[:-1].searchsorted((shares - 1e-9) * self._reached[-1]))
 
     def knots(self, count: int | None = None) -> tuple[float, ...]:
         """At most `count`, or as many as the rows allow. A rare value gives way to the point half
@@ -94,7 +94,8 @@ def _spaced(mass: Floats, count: int) -> Ints:
     for _ in range(5 * bool(mass.max() * count > mass.sum())):
         mass = np.minimum(mass, mass.sum() / count)
     middle = mass.cumsum() - mass / 2
-    return ((middle - middle[0]) / (middle[-1] - middle[0])).searchsorted(_shares(count))
+    reached = (middle - middle[0]) / (middle[-1] - middle[0])
+    return np.asarray(reached.searchsorted(_shares(count)))
 
 
 @cache

@@ -111,9 +111,9 @@ class Mapping(Record, frozen=True):
     @cached_property
     def _expansions(self) -> list[tuple[Expansion, Ints]]:
         return [
-            (Expansion(basis, [self.terms[at].shapes for at in own.tolist()]), own)
-            for basis, own in zip(self.bases, self.members, strict=True)
-            if own[0] < self.dense
+            (Expansion(basis, [self.terms[at].shapes for at in terms.tolist()]), terms)
+            for basis, terms in zip(self.bases, self.members, strict=True)
+            if terms[0] < self.dense
         ]
 
     def expand(self, values: Callable[[Axis], Floats | Ints | None], rows: int) -> Floats:
@@ -123,10 +123,10 @@ class Mapping(Record, frozen=True):
         x[0] = 1.0
         center, factor = self._affine
         shift = center[: self.dense] + (self.means / factor)[: self.dense]
-        for expansion, own in self._expansions:
+        for expansion, terms in self._expansions:
             sides = [known for axis in expansion.basis.axes if (known := values(axis)) is not None]
             is_known = len(sides) == len(expansion.basis.axes)
-            x[1 + own] = expansion.of(sides) - shift[own, None] if is_known else 0.0
+            x[1 + terms] = expansion.of(sides) - shift[terms, None] if is_known else 0.0
         (scaled,) = (factor[: self.dense] != 1).nonzero()
         x[1 + scaled] *= factor[scaled, None]
         return x
@@ -148,9 +148,9 @@ class Mapping(Record, frozen=True):
         for run in (slice(start, start + step) for start in range(0, len(batch), step)):
             label = batch.label[run]
             codes = tuple(
-                1 + own[0] + values[basis.axes[0]][run]
-                for basis, own in zip(self.bases, self.members, strict=True)
-                if self.coded and own[0] >= self.dense
+                1 + terms[0] + values[basis.axes[0]][run]
+                for basis, terms in zip(self.bases, self.members, strict=True)
+                if self.coded and terms[0] >= self.dense
             )
             x = self.expand(lambda axis, run=run: values[axis][run], len(label))  # type: ignore[misc]
             group = None if batch.group is None else batch.group[run]

@@ -66,9 +66,9 @@ def plain_mapping(
                 "features.learn=true."
             )
         pair_of = [variables[at] for at in (sorted(pair) if degree > 1 else pair)]
-        axes = [own.axis if centred else replace(own.axis, center=0.0) for own in pair_of]
+        axes = [side.axis if centred else replace(side.axis, center=0.0) for side in pair_of]
         for shapes in product(
-            *(["line"] if own.spread else level_shapes(own.axis)[1:] for own in pair_of)
+            *(["line"] if side.spread else level_shapes(side.axis)[1:] for side in pair_of)
         ):
             add(axes, shapes)
     for at in sorted(wishes.curves or ()):

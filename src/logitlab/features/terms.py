@@ -80,8 +80,10 @@ def _distinctly_named(terms: Iterable[Term]) -> Iterator[Term]:
 def straight_shapes(variable: Variable) -> list[str]:
     """A line or levels, and a mark for gaps. Of just two levels, the first needs no term."""
     levels = level_shapes(variable.axis)
-    own = ["line"] if variable.spread else [] if variable.axis.knots else levels[len(levels) <= 2 :]
-    return [*own, *["missing"] * variable.has_gaps]
+    shapes = (
+        ["line"] if variable.spread else [] if variable.axis.knots else levels[len(levels) <= 2 :]
+    )
+    return [*shapes, *["missing"] * variable.has_gaps]
 
 
 def check_size(terms: int, rows: int, outputs: int, most_cells: float | None) -> None:

@@ -11,7 +11,8 @@ from logitlab.arrays import Floats
 from logitlab.dataset.batch import Batch
 from logitlab.dataset.prepared import Dataset
 from logitlab.errors import UserError, listing, suggestion
-from logitlab.features.axes import DAY, Axis, Part
+from logitlab.expressions.nodes import DAY
+from logitlab.features.axes import Axis, Part
 from logitlab.features.knots import Spread, tidy, usual_gap
 from logitlab.tables.column import Column
 from logitlab.tables.words import FEWEST_SHARING, Levels, in_order, key, merged, spelling_matters
@@ -131,7 +132,8 @@ class Census:
             sd = float(np.sqrt(max(second / total - (first / total) ** 2, 0.0)))
             if sd <= 1e-14 * abs(axis.fill) or (axis.part and sd < 1e-9):
                 continue
-            mean, knots = tidy(axis.fill + first / total, sd, 13), (axis.fill, axis.fill + sd)
+            mean = tidy(axis.fill + first / total, sd, 13)
+            knots: tuple[float, ...] = (axis.fill, axis.fill + sd)
             if len(spread.values) > 1:
                 knots = spread.knots(None if len(self.drafts) <= MOST_TABULATED else 2)
             axis = replace(axis, knots=knots, extends=True)
@@ -194,12 +196,12 @@ def _numbers(column: Column, sample: Batch, learned: bool) -> Iterator[tuple[Axi
         yield Axis(column.name, part, fill=spread.median), spread
 
 
-def _moments(axis: Axis, batch: Batch) -> list[float]:
+def _moments(axis: Axis, batch: Batch) -> Floats:
     values, weight = axis.values(batch.frame), batch.weight
     absent = np.isnan(values)
     gap = np.where(absent, 0.0, values - axis.fill)
     with np.errstate(over="ignore"):
-        return [weight.sum(), weight @ absent, weight @ gap, weight @ gap**2]
+        return np.array([weight.sum(), weight @ absent, weight @ gap, weight @ gap**2])
 
 
 def _bounded(axis: Axis, spread: Spread) -> Axis:

@@ -26,7 +26,7 @@ class Wishes:
         curves = (
             None
             if splines is None
-            else [at for at, own in enumerate(variables) if splines and can_bend(own)]
+            else [at for at, variable in enumerate(variables) if splines and can_bend(variable)]
         )
         if isinstance(splines, tuple):
             curves = _numbers(variables, splines, "features.splines")

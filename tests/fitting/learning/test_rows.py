@@ -22,16 +22,22 @@ def bent(rows=1500, seed=0):
 
 
 def test_several_classes_get_curves_and_pairs():
-    random = np.random.default_rng(0)
-    X = normal(random, 9000, 4).join(noise(random, 9000, 5))
-    truth = np.column_stack([X.x0**2 - 1, X.x1, X.x2 * X.x3, np.zeros(9000)])
-    y = (truth + random.gumbel(size=truth.shape)).argmax(axis=1)
-    fit = AdditiveLogit().fit(X[:3000], y[:3000])
-    effects = kinds(fit)
-    assert (effects["x0"], effects["x1"]) == ("curve", "line")
-    assert pairs(effects) == {frozenset({"x2", "x3"})}
-    assert sum(name.startswith("noise") for name in effects) <= 1
-    assert loss(fit, X[3000:], y[3000:]) < 1.03 * log_loss(y[3000:], softmax(truth[3000:], axis=1))
+    lines, false_pairs, kept = [], [], []
+    for random in seeded(12):
+        X = normal(random, 9000, 4).join(idle := noise(random, 9000, 5))
+        truth = np.column_stack([X.x0**2 - 1, X.x1, X.x2 * X.x3, np.zeros(9000)])
+        y = (truth + random.gumbel(size=truth.shape)).argmax(axis=1)
+        fit = AdditiveLogit().fit(X[:3000], y[:3000])
+        effects = kinds(fit)
+        assert (effects["x0"], effects["x2 × x3"]) == ("curve", "pair")
+        best = log_loss(y[3000:], softmax(truth[3000:], axis=1))
+        assert loss(fit, X[3000:], y[3000:]) < 1.03 * best
+        lines.append(effects["x1"] == "line")
+        false_pairs.append(len(pairs(effects)) > 1)
+        kept += [name in effects for name in idle]
+    assert np.mean(lines) >= 0.9
+    assert np.mean(false_pairs) <= 0.1
+    assert np.mean(kept) <= 0.1
 
 
 def test_a_count_equals_copies_of_its_row():

@@ -104,10 +104,15 @@ def test_many_weak_effects_are_kept_together():
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns", "real", "slope"), [(2000, 500, 10, 0.5), (300, 10_000, 5, 1.2)]
+    ("rows", "columns", "real", "slope", "seed"),
+    [
+        (2000, 500, 10, 0.5, 0),
+        *((500, 500, 10, 0.6, seed) for seed in range(4)),
+        (300, 10_000, 5, 1.2, 0),
+    ],
 )
-def test_a_few_of_very_many_columns_score_as_a_tuned_lasso_does(rows, columns, real, slope):
-    random = np.random.default_rng(0)
+def test_a_few_of_very_many_columns_score_as_a_tuned_lasso_does(rows, columns, real, slope, seed):
+    random = np.random.default_rng(seed)
     X = random.normal(size=(rows + 1000, columns)).round(3)
     y = labels(random, slope * X[:, :real].sum(axis=1))
     lassos = (Logit(lam * rows**0.5, 1).fit(X[:rows], y[:rows]) for lam in (0.5, 0.75, 1.1, 1.6))

@@ -24,7 +24,8 @@ class HeldTerms:
         self._rows, self._count = rows, 1
         self._room = np.ones((1, len(rows)))
         self._places: dict[Proposal, Ints] = {}  # of all its terms
-        self._hessians, self._bend = np.zeros((rows.outputs, 0, 0)), np.zeros((rows.outputs, 1))
+        self._hessians: Floats = np.zeros((rows.outputs, 0, 0))
+        self._bend: Floats = np.zeros((rows.outputs, 1))
         self._in_hessians = np.array([ABSENT])  # each term's place there
 
     @property

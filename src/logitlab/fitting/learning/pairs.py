@@ -78,7 +78,7 @@ class PairScreen:
         return [
             Lead(
                 rows.outline.proposals.pair(*self._pairs[at]),
-                evidence[:, at].max(),
+                float(evidence[:, at].max()),
                 scales[evidence[:, at].argmax()] * MIX,
             )
             for at in new[:most]

@@ -114,9 +114,12 @@ class Fit:
     raw: Floats
     residuals: Residuals
     roots: Floats  # as `inverse_root` gives them
-    # Laplace's log marginal likelihood is the first less the second.
-    volume: float
+    volume: float  # the logarithm of the posterior's, over the prior's
     loss: float  # with the penalty
+
+    def evidence_over(self, other: Fit, inflation: float) -> float:
+        """The log Bayes factor, by Laplace's approximation."""
+        return (other.loss - self.loss) / inflation + self.volume - other.volume
 
     @property
     def left_out(self) -> float:
@@ -160,7 +163,7 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
     alone, rival = Base.of(model, strong).fitted(), 0.0
     # Columns that each go with the label are no noise, even if they stand in for each other.
     if not simple or _associated(model, simple).mean() < 2 / 3:
-        rival = _of_a_few(list(weak.values()), len(simple))
+        rival = _of_a_few(model, strong, alone, weak, len(simple))
     straight = _tried(model, alone, rival, simple, STRAIGHT) if len(simple) > 2 else None
     curved = _tried(model, alone, rival, simple + curves, CURVED) if curves else None
     if straight and curved:
@@ -191,11 +194,21 @@ def worth_keeping(pool: Pool, model: Working, proven: dict[Member, bool]) -> lis
     return [proposal for proposal in pool.weights if proposal.variables not in gone]
 
 
-def _of_a_few(evidence: Sequence[float], choices: int) -> float:
+def _of_a_few(
+    model: Working, strong: list[Member], alone: Fit, weak: dict[Member, float], choices: int
+) -> float:
     """The rival explanation: only the best few matter, and picking them has its price."""
-    places = 1 + np.arange(len(evidence))
+    ranked = sorted(weak, key=lambda member: -round(weak[member], 6))
+    evidence, places = np.array([weak[member] for member in ranked]), 1 + np.arange(len(ranked))
     price = np.log(np.maximum((choices - places + 1) / places, 1.0))
-    return float(np.cumsum(np.sort(evidence)[::-1] - price).max(initial=0.0))
+    summed = float(np.cumsum(evidence - price).max(initial=0.0))
+    # A parabola understates what several sizeable effects do together, so they are fitted.
+    few = ranked[: np.count_nonzero(evidence > np.maximum(price / 2, 1.0))]
+    if len(few) < 2:
+        return summed
+    inflation = float(np.mean([member.inflation for member in few]))
+    fitted = Base.of(model, strong + few).fitted().evidence_over(alone, inflation)
+    return max(summed, fitted - float(price[: len(few)].sum()))
 
 
 def _associated(model: Working, proposals: Sequence[Proposal]) -> Bools:
@@ -203,7 +216,7 @@ def _associated(model: Working, proposals: Sequence[Proposal]) -> Bools:
     outline = model.rows.outline
     evidence = simple_evidence(model.rows, model.rows.unexplained).max(axis=0)
     by_proposal = dict(zip(outline.dense, evidence.tolist(), strict=True))
-    return np.array([by_proposal[own] > LEAST_EVIDENCE for own in proposals])
+    return np.array([by_proposal[proposal] > LEAST_EVIDENCE for proposal in proposals])
 
 
 def _tried(
@@ -230,7 +243,7 @@ def _tried(
         precision[pooled] = 1 / scale
         fit = replace(base, precision=precision).fitted()
         base = fit.base
-        evidence = (alone.loss - fit.loss) / inflation + fit.volume - alone.volume - rival
+        evidence = fit.evidence_over(alone, inflation) - rival
         if best and evidence < best.evidence:
             break
         weights = {proposal: mix[proposal.kind] * scale for proposal in proposals}

@@ -106,8 +106,8 @@ class Rows:
         """Of `x`, which begins with a row of ones, and of these categories' levels."""
         starts = np.cumsum([len(x), *(len(proposal.shapes) for proposal in coded)])
         codes = tuple(
-            start + self.places(own.basis.axes[0]).slot
-            for own, start in zip(coded, starts, strict=False)
+            start + self.places(proposal.basis.axes[0]).slot
+            for proposal, start in zip(coded, starts, strict=False)
         )
         block = DesignRows(x, self.label, self.weight, np.zeros(len(self), int), None, codes)
         totals = np.bincount(self.label, self.weight, self.outline.classes)[None] * 1.0
@@ -148,7 +148,7 @@ class Rows:
             return Residuals(pull, bend)
 
         def summed(table: Floats, power: int) -> Floats:
-            first, *second = (own**power for own in proposal.tables)
+            first, *second = (shapes**power for shapes in proposal.tables)
             return np.asarray(first @ table @ second[0].T if second else table @ first.T).reshape(
                 len(table), -1
             )
@@ -179,7 +179,7 @@ class Rows:
         scores = terms[:3] * residuals.pull[-1]
         alone = (scores**2 / self.weight).sum()
         if self._group is not None:
-            scores = np.array([np.bincount(self._group, own) for own in scores])
+            scores = np.array([np.bincount(self._group, score) for score in scores])
         return max(float(np.square(scores).sum() / (alone + 1e-300)), 1.0)
 
     def evidence(self, sums: Residuals, variances: Floats) -> Floats:

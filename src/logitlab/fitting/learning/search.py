@@ -31,7 +31,10 @@ PAIR_ON_TRIAL, HOPELESS = 0.5, -2.0
 PAIR_ROUNDS, PAIRS_PER_ROUND, MOST_PAIRS, SPARE_PAIRS = 3, 12, 24, 6
 MOST_AT_ONCE = 200
 POOLED_WAVES = 12
-LEAST_CHANCE = 0.15
+# If less than this share of a pool is worth keeping, a few columns matter, each on its own.
+SPARSE = 0.2
+# Of very many columns, the doubtful ones that are kept: their chance, and their number.
+LEAST_CHANCE, MOST_HEDGED = 0.12, 25
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ def _start(model: Working) -> None:
 def _is_narrow(model: Working) -> bool:
     outline = model.rows.outline
     return (
-        len(outline.dense) <= min(MOST_AT_ONCE, model.rows.cases / 2)
+        len(outline.dense) <= min(MOST_AT_ONCE, model.rows.cases / 5)
         and len(outline.terms) <= 3 * MOST_AT_ONCE
     )
 
@@ -134,8 +137,9 @@ def _is_narrow(model: Working) -> bool:
 def _hedge(model: Working) -> None:
     """Among very many columns, one that just fails to prove itself may well be real. It is shrunk
     to the chance of that."""
-    odds = (len(model.of_kind(*SIMPLE)) + 2) / len(model.rows.outline.proposals.simple)
-    for lead in screening.simple_leads(model, len(model.members) + 2):
+    odds = (len(model.of_kind(*SIMPLE)) + 3) / len(model.rows.outline.proposals.simple)
+    most = min(MOST_HEDGED, len(model.rows.outline.dense) // 20)
+    for lead in screening.simple_leads(model, most):
         chance = float(sigmoid(np.array(lead.evidence + log(odds))))
         if chance > LEAST_CHANCE:
             bend = model.rows.sums(lead.proposal, model.residuals).bend.mean()
@@ -189,7 +193,8 @@ def _add_pairs(model: Working) -> None:
         model.prune(model.of_kind("pair"), lambda *_: PAIR_ON_TRIAL)
     if tried:
         clear = count_above(0)
-        margin = -2 * log(clear) if clear >= RICH else PAIR
+        # Evidence takes several outputs for unrelated, which makes large flukes likelier.
+        margin = -2 * log(clear) if clear >= RICH else PAIR + log(model.rows.outputs)
         model.prune(
             model.of_kind("pair"),
             lambda pair, left: np.inf if left > most else screen.price(pair.proposal) + margin,
@@ -218,6 +223,8 @@ def _pool_weak_effects(model: Working) -> bool:
         return False
     proven = {member: weak[member] > COLUMN + CURVE * member.has_pieces for member in weak}
     worthy = worth_keeping(pool, model, proven)
+    if len(worthy) < SPARSE * len(pool.weights):
+        return False
     model.let_go([member for member in weak if member.proposal not in worthy])
     for proposal in worthy:
         model.admit(proposal, pool.weights[proposal], is_pooled=True)

@@ -41,11 +41,20 @@ class Working:
         self._covariance: Floats | None = None
         self._evidence: dict[Member, float] = {}  # with all those members in
 
-    def admit(self, proposal: Proposal, weights: Floats | None = None, **how: bool) -> None:
+    def admit(
+        self,
+        proposal: Proposal,
+        weights: Floats | None = None,
+        *,
+        is_wished: bool = False,
+        is_pooled: bool = False,
+    ) -> None:
+        """A member that is already in keeps its coefficients."""
         weights = USUAL[proposal.kind] if weights is None else weights
         theta = np.zeros((self.rows.outputs, len(proposal.shapes)))
+        member = self.members.get(proposal) or Member(proposal, weights, theta)
         self.members[proposal] = replace(
-            self.members.get(proposal) or Member(proposal, weights, theta), weights=weights, **how
+            member, weights=weights, is_wished=is_wished or member.is_wished, is_pooled=is_pooled
         )
 
     def of_kind(self, *kinds: Kind) -> list[Member]:
