@@ -86,9 +86,9 @@ def load(path):
     return [whole[at] for at in block_slices(len(rows), COLUMNS)]
 
 
-def one_fit(folder):
+def one_fit(folder, rows=4_000_000):
     """Both sides start from partitions in the memory of two workers."""
-    table = write(folder / "fit", 4_000_000)
+    table = write(folder / "fit", rows)
     with connect(Compute(kind="dask", workers=2)) as cluster:
         blocks = Blocks(cluster.client.map(load, sorted(table.iterdir())), iter, cluster)
         blocks.sum(lambda block: 0)
@@ -102,7 +102,7 @@ def one_fit(folder):
     solver, theirs = command(
         PEERS_PYTHON, ROOT / "benchmarks/peers/dask_ml_fit.py", table, repr(float(least))
     ).split()[-2:]
-    show("one fit, 4,000,000 × 30", ours, f"dask-ml {solver}", float(theirs))
+    show(f"one fit, {rows:,} × {COLUMNS}", ours, f"dask-ml {solver}", float(theirs))
 
 
 def main(case):

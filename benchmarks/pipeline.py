@@ -1,6 +1,7 @@
 """Whole processes, on all the cores, from the command line and through DVC."""
 
 import sys
+import time
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -82,7 +83,10 @@ def sweep(folder):
         command("dvc", "repro", cwd=project, env=env)
         command("git", "add", "--all", cwd=project)
         command("git", "commit", "--allow-empty", "-m", "Reproduce", cwd=project, env=env)
-    ours, theirs = in_turns(*(partial(make_sweep, *side) for side in sides))
+    # Only by the clock: the workers of 0.1.0's queue are no children of the command.
+    ours, theirs = in_turns(
+        *(partial(make_sweep, *side) for side in sides), clock=time.perf_counter
+    )
     show_share("make sweep", ours, "0.1.0", theirs)
 
 
