@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.tables import generated, generated_frame
-from benchmarks.timing import median_time, with_peak
+from benchmarks.timing import CLOCK, median_time, with_peak
 from logitlab import LogitCV
 
 COLUMNS = 50
@@ -13,7 +13,7 @@ COLUMNS = 50
 
 def of_estimator(rows, folder):
     X, y = generated(rows, COLUMNS)
-    seconds, _ = median_time(lambda: LogitCV().fit(X, y))
+    seconds, _ = median_time(lambda: LogitCV().fit(X, y), clock=CLOCK)
     tracemalloc.start()
     LogitCV().fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
