@@ -67,7 +67,7 @@ def no_skill(model: Candidate, baseline: Candidate, prepared: Prepared) -> Alarm
     noise = 2 * np.sqrt(2 * np.mean((1 / rows + 1 / (rows.sum() - rows)) / 12) / prepared.outputs)
     cv, plain = model.cv, baseline.cv
     no_gain = cv.log_loss > 0.995 * plain.log_loss and cv.accuracy <= plain.accuracy
-    if cv.roc_auc > 0.5 + min(noise, 0.25) and not no_gain:
+    if cv.roc_auc > 0.5 + min(float(noise), 0.25) and not no_gain:
         return None
     return Alarm("no skill", (cv.roc_auc, cv.log_loss, plain.log_loss))
 
