@@ -57,16 +57,14 @@ def test_all_that_is_shown_describes_the_model_that_ships(model):
 
 def test_the_advice_names_the_better_model():
     contest = shipping("trained")[0].contest
-    assert (contest.advice.why, contest.advice.change.other) in {
-        ("better", "tuned"),
-        ("better", "selected"),
-    }
+    assert (contest.advice.why, contest.advice.change.other) == ("better", "tuned")
     gain = fold_loss(contest.advice.change.other) - fold_loss("trained")
     assert contest.advice.change.log_loss.value == pytest.approx(gain)
     assert contest.advice.change.log_loss.low < gain < contest.advice.change.log_loss.high < 0
-    assert fold_loss(contest.advice.change.other) == min(map(fold_loss, ("tuned", "selected")))
-    advice = shipping("tuned")[0].contest.advice
-    assert advice is None or advice.why == "smaller"
+    # Selection drops nothing here, so it has nothing to offer, though its folds score better.
+    assert contest.contenders["selected"].size == contest.contenders["tuned"].size
+    assert fold_loss("selected") < fold_loss("tuned")
+    assert shipping("tuned")[0].contest.advice is None
 
 
 def test_the_users_least_change_decides_what_is_worth_advising():

@@ -108,6 +108,9 @@ def hold_contest(
         contenders[name] = Contender(
             candidate, effects if structure.is_learned else int(candidate.used.sum()), test
         )
+    if contenders["selected"].size == contenders["tuned"].size:
+        # It is the tuned model, whatever a fold may have dropped, so it can be no better.
+        candidates["selected"] = candidates["tuned"]
     models = [fitted(problem, candidate) for candidate in candidates.values()]
     moves = resampled(models, unseen_rows(dataset, test=False), ["log_loss"])["log_loss"]
     changes = [
