@@ -16,7 +16,7 @@ test: .venv/installed
 
 # For three short runs, DVC's queue would wait longer than it works.
 sweep: .venv/installed
-	for lambda in 0 1 100; do .venv/bin/dvc exp run --temp -S train.lambda=$$lambda || exit; done
+	printf '%s\n' 0 1 100 | xargs -P3 -I{} .venv/bin/dvc --wait-for-lock exp run --temp -S train.lambda={} >/dev/null
 	.venv/bin/logitlab rank
 
 bench: .venv/installed

@@ -45,6 +45,7 @@ FALLBACK_FONTS = [
 SETTINGS: dict[Any, Any] = {
     "font.size": POINTS,
     "text.parse_math": False,  # a column may be called $x$
+    "text.hinting": "no_hinting",  # slow, and pointless in an image that the page rescales
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

@@ -191,7 +191,8 @@ def heat_map(
 
     reach, colours = max(float(np.abs(band[0]).max()), 0.1), colormaps["RdBu_r"]
     keys = [
-        Key(f"×{np.exp(end * reach):.2g}", to_hex(colours(0.5 + end / 2.4)), "s") for end in (-1, 1)
+        Key(f"×{np.exp(end * min(reach, 700)):.2g}", to_hex(colours(0.5 + end / 2.4)), "s")
+        for end in (-1, 1)
     ]
     down, across = canvas.legible(labels[0], 18), canvas.legible(labels[1], 14)
     step = 1 if max(map(len, across)) > 7 else -(-len(across) * (max(map(len, across)) + 1) // 38)
