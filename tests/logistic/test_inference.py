@@ -6,7 +6,7 @@ from support import synthetic
 
 from logitlab.logistic.design import Design
 from logitlab.logistic.firth import firth
-from logitlab.logistic.inference import Estimates, Submodel, covariances
+from logitlab.logistic.inference import Estimates, Submodel, covariances, inverted
 from logitlab.logistic.objective import Objective
 from logitlab.logistic.path import fit
 from logitlab.logistic.posterior import posterior
@@ -39,3 +39,12 @@ def test_the_posterior_is_the_inverse_of_the_penalised_information(shape):
     ours = posterior(objective, theta, [np.arange(1, 4), np.arange(4, x.shape[1])], "model")
     assert_allclose(ours.covariances[0][0], inverse[1:4, 1:4], atol=1e-5)
     assert ours.freedom == pytest.approx(np.trace(inverse @ information) - 1, abs=1e-3)
+
+
+def test_a_matrix_that_is_singular_up_to_rounding_gives_positive_variances():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        terms = random.normal(size=(150, 140))
+        information = np.pad(terms @ terms.T, (0, 1))
+        variances = np.diag(inverted(information))
+        assert np.isfinite(variances).all() and variances.min() > 1e5

@@ -114,8 +114,9 @@ def covariances(design: Design, models: Sequence[Submodel], errors: Errors) -> l
 
 
 def inverted(matrix: Floats) -> Floats:
-    scale = np.sqrt(np.diag(matrix)) + 1e-150
-    unit = matrix / np.outer(scale, scale) + 1e-15 * np.eye(len(matrix))
+    """A direction of which the rows say nothing gets a huge variance, never a negative one."""
+    scale = np.sqrt(np.diag(matrix).clip(0)) + 1e-50
+    unit = matrix / np.outer(scale, scale) + 1e-12 * np.eye(len(matrix))
     return np.asarray(np.linalg.inv(unit) / np.outer(scale, scale))
 
 
