@@ -1,13 +1,14 @@
 """The learned model's log loss and CPU seconds on one core, beside EBM's and mgcv's.
 
 `arena/index.json` under LOGITLAB_DATA has the tables, the protocol and the peers' stored scores.
-The cases are `scores`, `ebm` and `mgcv`.
+The cases are `scores`, `ebm` and `mgcv`; and `whole`, which is by the clock and on all cores.
 """
 
 import json
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,13 +18,14 @@ from scipy.stats import gmean
 from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.tables import real
-from benchmarks.timing import PEERS_PYTHON, ROOT, one_core
+from benchmarks.timing import PEERS_PYTHON, ROOT, command, in_turns, one_core
+from benchmarks.timing import show as show_ratio
 from logitlab import AdditiveLogit
 
 STORED = ("plain", "ebm", "lightgbm")
 # EBM takes about a minute on most tables. These five are among its quickest, and so its best.
 RETIMED = ("telco", "juice", "credit_data", "hmda", "titanic")
-FEW_ROWS = 3000
+FEW_ROWS, MANY_ROWS = 3000, 10_000
 
 
 def splits(folder, name):
@@ -100,6 +102,18 @@ def _show_race(name, seconds, loss, peer_seconds, peer_loss):
     show(name, *times, f"{loss:.4f}", f"{peer_loss:.4f}")
 
 
+def whole_run(script, folder, name):
+    """With its folds and its page, beside one fit of the peer to the same table."""
+    with TemporaryDirectory() as scratch:
+        table = folder / f"{name}.csv.gz"
+        pd.read_csv(table, nrows=100).to_csv(few := Path(scratch) / "few.csv", index=False)
+        run, fit = in_turns(
+            partial(command, "logitlab", "run", table, "--target=y", cwd=scratch),
+            partial(command, *script, table, few),
+        )
+    show_ratio(f"run, {name}", run, "one fit of EBM", fit)
+
+
 def main(case):
     if not (index := real("arena/index.json")):
         print("skipped, as arena/index.json is not under LOGITLAB_DATA")
@@ -113,3 +127,6 @@ def main(case):
             race("EBM", [PEERS_PYTHON, peers / "ebm.py"], folder, RETIMED)
         if case in "mgcv":
             race("mgcv", ["Rscript", peers / "mgcv.R"], folder, tables, pairs=0)
+    if case in "whole":
+        for name in (name for name in tables if tables[name]["rows"] >= MANY_ROWS):
+            whole_run([PEERS_PYTHON, peers / "ebm.py"], folder, name)
