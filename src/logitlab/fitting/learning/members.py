@@ -10,7 +10,7 @@ from logitlab.features.proposals import Kind, Proposal
 
 # What a kind's weights are before any row is seen. That belief is worth one degree of freedom.
 USUAL: dict[Kind, Floats] = {
-    "line": np.array([0.2]),
+    "line": np.array([1.0]),
     "flag": np.array([0.4]),
     "levels": np.array([0.2]),
     "curve": np.array([0.03, 0.03, 0.005]),

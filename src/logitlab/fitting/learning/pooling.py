@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from logitlab.arrays import Bools, Floats
+from logitlab.arrays import Floats
 from logitlab.features.proposals import Kind, Proposal
 from logitlab.fitting.learning.members import Member
 from logitlab.fitting.learning.rows import Residuals, Rows
@@ -22,15 +22,15 @@ STRAIGHT: dict[Kind, Floats] = {
     "flag": np.array([2.0]),
     "levels": np.array([1.0]),
 }
-# Each curve is a random walk.
-CURVED: dict[Kind, Floats] = STRAIGHT | {
-    "line": np.array([0.01]),
-    "curve": np.array([1e-6, 0.6, 0.05]),
-}
+# Each curve is a random walk: about its line, or on its own.
+WALK: dict[Kind, Floats] = STRAIGHT | {"curve": np.array([1e-6, 0.6, 0.05])}
+CURVED = (WALK, WALK | {"line": np.array([0.01])})
 SCALES = 3.0 ** np.arange(-7, 3)
 TRIED_WAVES = 8
-# In log likelihood: what a pool must gain, and by how much curves must predict better than lines.
-LEAST_EVIDENCE, LEAST_GAIN = 2.0, 1.5
+# A pool needs some evidence; one of curves needs good evidence, where lines gain nothing.
+SOME_EVIDENCE, GOOD_EVIDENCE = 0.5, 2.0
+# In log likelihood: by how much curves must predict better than lines.
+LEAST_GAIN = 1.5
 # A pool is tried if so many times its foreseen evidence would be enough.
 HOPEFUL = 1.5
 # Beyond this many rows × columns × outputs, a curve that matters shows on its own.
@@ -162,30 +162,35 @@ def best_pool(model: Working, weak: dict[Member, float]) -> Pool | None:
         return None
     alone, rival = Base.of(model, strong).fitted(), 0.0
     # Columns that each go with the label are no noise, even if they stand in for each other.
-    if not simple or _associated(model, simple).mean() < 2 / 3:
+    if not simple or np.mean(_evidence_alone(model, simple) > SOME_EVIDENCE) < 2 / 3:
         rival = _of_a_few(model, strong, alone, weak, len(simple))
     straight = _tried(model, alone, rival, simple, STRAIGHT) if len(simple) > 2 else None
-    curved = _tried(model, alone, rival, simple + curves, CURVED) if curves else None
+    tried = (_tried(model, alone, rival, simple + curves, mix) for mix in CURVED if curves)
+    curved = max(filter(None, tried), key=lambda pool: round(pool.fit.left_out, 6), default=None)
     if straight and curved:
         return curved if curved.fit.left_out > straight.fit.left_out + LEAST_GAIN else straight
-    return straight or curved
+    return curved if curved and curved.evidence > GOOD_EVIDENCE else straight
 
 
 def worth_keeping(pool: Pool, model: Working, proven: dict[Member, bool]) -> list[Proposal]:
     """A pool would shelter noise. So a column goes if it shows nothing, alone or beside the others,
-    unless such columns together are worth much; and so do those that are worth next to nothing.
+    unless the faint ones together are worth much; and so do those that are worth next to nothing.
 
     `proven` says of each weak member whether it could have stayed without the pool."""
     by_column: dict[tuple[int, ...], list[Proposal]] = {}
     for proposal in pool.weights:
         by_column.setdefault(proposal.variables, []).append(proposal)
     dense = model.rows.outline.dense
-    telling = list(compress(dense, _associated(model, dense)))
-    telling += [member.proposal for member in proven if proven[member]]
+    alone = _evidence_alone(model, dense)
     strong = [proposal for proposal, member in model.members.items() if member not in proven]
     needed = {(at,) for proposal in strong for at in proposal.variables}
-    silent = by_column.keys() - needed - {proposal.variables for proposal in telling}
-    worth = pool.worth(proposal for proposal in pool.weights if proposal.variables in silent)
+    unproven = by_column.keys() - needed
+    unproven -= {member.proposal.variables for member in proven if proven[member]}
+    silent, faint = (
+        unproven - {proposal.variables for proposal in compress(dense, alone > bar)}
+        for bar in (SOME_EVIDENCE, GOOD_EVIDENCE)
+    )
+    worth = pool.worth(proposal for proposal in pool.weights if proposal.variables in faint)
     gone = silent if worth < max(MUCH, MUCH_SHARE * pool.fit.loss) else set()
     others = [column for column in by_column if column not in gone and column not in needed]
     worths = np.array([pool.worth(by_column[column]) for column in others]).round(9)
@@ -211,12 +216,12 @@ def _of_a_few(
     return max(summed, fitted - float(price[: len(few)].sum()))
 
 
-def _associated(model: Working, proposals: Sequence[Proposal]) -> Bools:
-    """Whether each, with no other column, clearly tells of the label."""
+def _evidence_alone(model: Working, proposals: Sequence[Proposal]) -> Floats:
+    """For each, with no other column."""
     outline = model.rows.outline
     evidence = simple_evidence(model.rows, model.rows.unexplained).max(axis=0)
     by_proposal = dict(zip(outline.dense, evidence.tolist(), strict=True))
-    return np.array([by_proposal[proposal] > LEAST_EVIDENCE for proposal in proposals])
+    return np.array([by_proposal[proposal] for proposal in proposals])
 
 
 def _tried(
@@ -233,7 +238,7 @@ def _tried(
     if len(x) > len(rows):  # under one prior, only their span matters
         x = span_of(x)
     foreseen = alone.foreseen(x, inflation)
-    if HOPEFUL * foreseen.max() < rival + LEAST_EVIDENCE:
+    if HOPEFUL * foreseen.max() < rival + SOME_EVIDENCE:
         return None
     base, pooled = alone.base.with_terms(x), slice(len(alone.base.x), len(alone.base.x) + len(x))
     best = None
@@ -248,7 +253,7 @@ def _tried(
             break
         weights = {proposal: mix[proposal.kind] * scale for proposal in proposals}
         best = Pool(weights, evidence, fit, dict(zip(proposals, scaled, strict=True)), scale)
-    return best if best and best.evidence > LEAST_EVIDENCE else None
+    return best if best and best.evidence > SOME_EVIDENCE else None
 
 
 def span_of(x: Floats) -> Floats:
