@@ -2,10 +2,12 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 import dask.config
 from dask.system import CPU_COUNT
@@ -27,17 +29,15 @@ class Cluster:
     def run[U](self, task: Callable[[Any], U], partitions: Sequence[Any]) -> Iterator[U]:
         """A lost task is run again by Dask, and the order of the sum stays the same."""
         try:
-            # A window of tasks at a time, so that results do not pile up on the workers.
-            window = 8 * self.threads()
-            waiting = (
-                self.client.map(task, partitions[at : at + window], pure=False, key="logitlab")
-                for at in range(0, len(partitions), window)
-            )
-            current = next(waiting, [])
-            while current:
-                following = next(waiting, [])
-                yield from map(self._result, current)
-                current = following
+            # Only a few tasks ahead, so that results do not pile up on the workers.
+            ahead, running = 2 * self.threads(), deque[Future[U]]()
+            for partition in partitions:
+                key = f"logitlab-{uuid4().hex}"
+                running.append(self.client.submit(task, partition, key=key, pure=False))
+                if len(running) > ahead:
+                    yield self._result(running.popleft())
+            while running:
+                yield self._result(running.popleft())
         except KilledWorker as error:
             raise UserError(
                 "A partition stopped every Dask worker that took it, most likely for want of "

@@ -136,7 +136,7 @@ class Dataset:
 
         # Several runs to a task, once there are enough to keep every worker busy.
         runs = list(self.prepared.runs.items())
-        step = min(1 + len(runs) // 12, 8)
+        step = min(1 + len(runs) // 12, 3)
         return Blocks([runs[at : at + step] for at in range(0, len(runs), step)], read, self.engine)
 
     @cached_property

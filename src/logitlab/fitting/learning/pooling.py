@@ -24,7 +24,7 @@ STRAIGHT: dict[Kind, Floats] = {
 }
 # Each curve is a random walk: about its line, or on its own.
 WALK: dict[Kind, Floats] = STRAIGHT | {"curve": np.array([1e-6, 0.6, 0.05])}
-CURVED = (WALK, WALK | {"line": np.array([0.01])})
+CURVED: list[dict[Kind, Floats]] = [WALK, WALK | {"line": np.array([0.01])}]
 SCALES = 3.0 ** np.arange(-7, 3)
 TRIED_WAVES = 8
 # A pool needs some evidence; one of curves needs good evidence, where lines gain nothing.
