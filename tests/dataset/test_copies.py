@@ -63,3 +63,15 @@ def test_rows_of_a_few_codes_are_alike_by_chance(levels):
     assert not workspace.dataset.prepared.copies.any()
     assert not workspace.dataset.prepared.groups
     assert not workspace.load(Preparation).repeated
+
+
+def test_rows_that_are_alike_through_dependent_columns_are_no_repeats():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.choice(["no", "yes"], (4000, 12))).add_prefix("extra")
+    table.iloc[:, 3:] = table.iloc[:, 3:].mask(
+        is_basic := pd.Series(random.random(4000) < 0.2), "none", axis=0
+    )
+    table["fee"] = np.where(is_basic, random.integers(0, 40, 4000), random.integers(50, 9000, 4000))
+    table["y"] = random.random(4000) < 0.2
+    preparation = worked(table, "y", until="prepare").load(Preparation)
+    assert preparation.repeated < 0.01 * preparation.tested

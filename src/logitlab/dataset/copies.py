@@ -56,7 +56,7 @@ def originals(
     if (
         not _are_many(repeats * is_pure[sample], size[sample], label[first[sample]])
         or _labels_vary(repeats, is_pure[sample], np.bincount(label) / len(label))
-        or _chance_twins(values, len(first)) > CROWDED
+        or chance_twins(values, values, len(first)).mean() > CROWDED
     ):
         return None
     # A pattern that would fill much of a fold is a common case, and no copy.
@@ -86,16 +86,19 @@ def _labels_vary(repeats: Ints, is_pure: Bools, shares: Floats) -> bool:
     return bool(np.count_nonzero(~is_pure[repeated]) > 0.2 * by_chance.sum())
 
 
-def _chance_twins(values: Hashes, patterns: int) -> float:
-    """The twins that a pattern can expect, going by those that differ from it in one column only.
-    Unlike `beyond_chance`, this holds for columns that depend on each other."""
-    salted = mixed(values + np.arange(len(values), dtype=np.uint64)[:, None])
-    sampled = values.shape[1]
-    expected = np.zeros(sampled)
-    for column, rest in zip(values, salted.sum(axis=0) - salted, strict=True):
-        neighbours = _others_alike(rest, rest) * patterns / sampled
-        expected = np.maximum(expected, neighbours * _others_alike(column, column) / sampled)
-    return float(expected.clip(max=1).mean())
+def chance_twins(rows: Hashes, others: Hashes, population: int) -> Floats:
+    """The twins that each of `rows` can expect, going by the patterns of `others` that differ from
+    it in one column only. Unlike `beyond_chance`, this holds for columns that depend on each other.
+    """
+    salt = np.arange(len(rows), dtype=np.uint64)[:, None]
+    ours, theirs = mixed(rows + salt), mixed(others + salt)
+    whole, distinct = np.unique(theirs.sum(axis=0), return_index=True)
+    total, expected = ours.sum(axis=0), np.zeros(rows.shape[1])
+    for values, known in zip(ours, theirs[:, distinct], strict=True):
+        neighbours = _others_alike(total - values, whole - known).clip(0) / others.shape[1]
+        share = _others_alike(values, known) / len(known)
+        expected = np.maximum(expected, neighbours * population * share)
+    return np.asarray(expected.clip(max=1))
 
 
 def linked(a: Hashes, b: Hashes) -> Hashes:

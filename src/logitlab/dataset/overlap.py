@@ -7,7 +7,7 @@ import numpy as np
 from logitlab.arrays import Floats, Hashes
 from logitlab.blocks import Blocks
 from logitlab.dataset.batch import Batch
-from logitlab.dataset.copies import beyond_chance
+from logitlab.dataset.copies import CROWDED, beyond_chance, chance_twins
 from logitlab.tables.words import Words, hashes
 
 SIEVE = 2**19
@@ -41,7 +41,8 @@ def repeated_rows(
     values, others = (
         np.array([hashes(side.frame[name]) for name in names]) for side in (matched, sample)
     )
-    return int(np.count_nonzero(beyond_chance(values, others, rows)))
+    is_lone = chance_twins(values, others, rows) < CROWDED
+    return int(np.count_nonzero(beyond_chance(values, others, rows) & is_lone))
 
 
 def shifted_columns(train: Batch, test: Batch, names: list[str]) -> list[str]:
